@@ -1,0 +1,50 @@
+"""The fixtures. `world`, `real` and `systemd` are all the same World, so a test may combine them."""
+
+import functools
+from pathlib import Path
+
+import pytest
+
+from support import World
+from support import systemd as private_systemd
+from support.real import use_real_claude
+
+
+def home_name(item):
+    marker = item.get_closest_marker("home")
+    return marker.args[0] if marker else "home"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "systemd" in item.fixturenames and not private_systemd.INSIDE:
+            item.setup = lambda: None
+            item.runtest = functools.partial(private_systemd.run_inside, item, home_name(item))
+
+
+@pytest.fixture
+def world(request):
+    """A world whose claude is the stand-in."""
+    with World(home_name(request.node), Path.home().parent if private_systemd.INSIDE else None) as world:
+        yield world
+
+
+@pytest.fixture
+def real(world):
+    """A world whose claude is the real Claude Code, talking to a mock API of its own."""
+    use_real_claude(world)
+    return world
+
+
+@pytest.fixture(params=["standin", "real"])
+def either(request, world):
+    """Runs the test once with each claude."""
+    if request.param == "real":
+        use_real_claude(world)
+    return world
+
+
+@pytest.fixture
+def systemd(world):
+    """A world with a real `systemd --user`."""
+    return world
