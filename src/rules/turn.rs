@@ -1,0 +1,434 @@
+//! When a turn is really over, and what its reply is.
+//!
+//! Neither source tells by itself. The registry says `idle` for a moment between two turns and before the
+//! first, and the transcript lags it by a tenth of a second and marks no end after Escape.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// How long `idle` must last to be more than the gap between two turns, in milliseconds.
+const GAP_MS: i64 = 250;
+/// How long a new process may be `idle` before it takes up the prompt in its arguments.
+const START_MS: i64 = 1_000;
+/// How long the transcript may lag before a turn without an end counts as cut short.
+const FLUSH_MS: i64 = 3_000;
+
+/// What one transcript line means for a turn.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Event {
+    /// A message starts a turn. `origin` is `human`, `task-notification`, `peer` or a later word.
+    Prompt {
+        text: String,
+        origin: String,
+    },
+    /// A message waits for the running turn.
+    Queued(String),
+    /// A waiting message joined the running turn.
+    Absorbed(String),
+    /// A waiting message left the queue without starting a turn.
+    Unqueued,
+    /// Words of the model; `last` unless it goes on to use a tool.
+    Text {
+        text: String,
+        last: bool,
+    },
+    /// A tool was called, or answered.
+    Work,
+    /// What a slash command printed.
+    Output(String),
+    Failed {
+        text: String,
+        login: bool,
+    },
+    Interrupted,
+    /// The model is done. With `agents_pending` it will go on when its background agents report.
+    End {
+        agents_pending: bool,
+    },
+    /// The conversation goes on in a background process, under another id.
+    Moved,
+}
+
+/// An event and its time in epoch milliseconds, which is 0 if the line has none.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Stamped {
+    pub at: i64,
+    pub event: Event,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct Line<'a> {
+    r#type: String,
+    subtype: Option<String>,
+    operation: Option<String>,
+    timestamp: Option<String>,
+    // Lines of other types hold whole API requests here, which are not worth building.
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+    #[serde(borrow)]
+    attachment: Option<&'a RawValue>,
+    content: Value,
+    origin: Value,
+    error: Value,
+    is_meta: Value,
+    is_sidechain: Value,
+    is_compact_summary: Value,
+    is_api_error_message: Value,
+    pending_background_agent_count: Value,
+}
+
+/// Reads one transcript line. Broken lines, and those that say nothing of turns, give `None`.
+pub fn event(line: &[u8]) -> Option<Stamped> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let parsed = |raw: Option<&RawValue>| serde_json::from_str::<Value>(raw?.get()).ok();
+    let event = match (line.r#type.as_str(), line.subtype.as_deref().or(line.operation.as_deref())) {
+        _ if line.is_sidechain == true => return None,
+        ("user", _) => user_event(&line, &parsed(line.message)?["content"])?,
+        ("assistant", _) => assistant_event(&line, &parsed(line.message)?)?,
+        ("system", Some("turn_duration")) => {
+            Event::End { agents_pending: line.pending_background_agent_count.as_u64().is_some_and(|n| n > 0) }
+        }
+        ("system", Some("local_command")) => output(&text_of(&line.content))?,
+        ("queue-operation", Some("enqueue")) => Event::Queued(text_of(&line.content)),
+        ("queue-operation", Some("remove" | "popAll")) => Event::Unqueued,
+        ("attachment", _) => {
+            let attachment = parsed(line.attachment).filter(|found| found["type"] == "queued_command")?;
+            Event::Absorbed(text_of(&attachment["prompt"]))
+        }
+        ("continued-in", _) => Event::Moved,
+        _ => return None,
+    };
+    let time = line.timestamp.and_then(|text| text.parse::<jiff::Timestamp>().ok());
+    Some(Stamped { at: time.map_or(0, |time| time.as_millisecond()), event })
+}
+
+fn user_event(line: &Line, content: &Value) -> Option<Event> {
+    let text = text_of(content);
+    if let Some(origin) = line.origin["kind"].as_str() {
+        return Some(Event::Prompt { text, origin: origin.to_owned() });
+    }
+    match text {
+        _ if content[0]["type"] == "tool_result" => Some(Event::Work),
+        _ if text.starts_with("[Request interrupted") => Some(Event::Interrupted),
+        _ if line.is_meta == true || line.is_compact_summary == true || text.is_empty() => None,
+        _ if text.starts_with("<bash-input>") => Some(Event::Prompt { text, origin: "shell".into() }),
+        _ if text.starts_with('<') => output(&text),
+        // Older releases name no origin.
+        _ => Some(Event::Prompt { text, origin: "human".into() }),
+    }
+}
+
+fn assistant_event(line: &Line, message: &Value) -> Option<Event> {
+    let text = text_of(&message["content"]);
+    if line.is_api_error_message == true {
+        return Some(Event::Failed { text, login: line.error == "authentication_failed" });
+    }
+    match message["content"][0]["type"].as_str() {
+        // Resuming a turn that was cut short adds a filler that the model never said.
+        _ if message["model"] == "<synthetic>" => None,
+        _ if !text.is_empty() => Some(Event::Text { text, last: message["stop_reason"] != "tool_use" }),
+        Some("tool_use") => Some(Event::Work),
+        _ => None,
+    }
+}
+
+fn output(text: &str) -> Option<Event> {
+    let printed = text.strip_prefix("<local-command-stdout>")?.strip_suffix("</local-command-stdout>")?;
+    Some(Event::Output(printed.to_owned()))
+}
+
+fn text_of(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => {
+            let texts = blocks.iter().filter(|block| block["type"] == "text");
+            texts.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n\n")
+        }
+        _ => String::new(),
+    }
+}
+
+/// How far a turn has come, by its transcript.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Outcome {
+    /// It is running, or was cut short without a trace.
+    #[default]
+    Open,
+    /// The model has answered, but nothing marks the end yet. Older releases never mark it.
+    Answered,
+    Done,
+    Interrupted,
+    Failed {
+        text: String,
+        login: bool,
+    },
+}
+
+impl Outcome {
+    fn after(event: &Event) -> Option<Self> {
+        match event {
+            Event::Prompt { .. } | Event::Absorbed(_) | Event::Work => Some(Self::Open),
+            Event::Text { last: false, .. } => Some(Self::Open),
+            Event::Text { last: true, .. } | Event::End { agents_pending: true } => Some(Self::Answered),
+            Event::End { agents_pending: false } => Some(Self::Done),
+            Event::Interrupted => Some(Self::Interrupted),
+            Event::Failed { text, login } => Some(Self::Failed { text: text.clone(), login: *login }),
+            Event::Queued(_) | Event::Unqueued | Event::Output(_) | Event::Moved => None,
+        }
+    }
+
+    pub fn is_final(&self) -> bool {
+        !matches!(self, Self::Open | Self::Answered)
+    }
+}
+
+/// Follows one turn, event by event.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub outcome: Outcome,
+    /// The model's last words: what it said before its last tool call was only commentary.
+    pub reply: String,
+    reply_is_growing: bool,
+    agents_pending: bool,
+}
+
+impl Progress {
+    /// Takes the next event after the turn's prompt. Events of later turns change nothing.
+    pub fn push(&mut self, event: &Event) {
+        if self.outcome.is_final() {
+            return;
+        }
+        match event {
+            // A report of the turn's own background agents is part of it, but any other prompt ends it.
+            Event::Prompt { origin, .. } if origin == "human" || !self.agents_pending => {
+                self.outcome = self.at_rest();
+                return;
+            }
+            Event::Text { text, .. } if self.reply_is_growing => {
+                self.reply = format!("{}\n\n{text}", self.reply)
+            }
+            Event::Text { text, .. } => self.reply.clone_from(text),
+            Event::Output(text) if self.reply.is_empty() => self.reply.clone_from(text),
+            Event::End { agents_pending } => self.agents_pending = *agents_pending,
+            _ => {}
+        }
+        if let Some(outcome) = Outcome::after(event) {
+            self.outcome = outcome;
+            self.reply_is_growing = matches!(event, Event::Text { .. });
+        }
+    }
+
+    /// The outcome, given that nothing more will come.
+    pub fn at_rest(&self) -> Outcome {
+        match &self.outcome {
+            Outcome::Open => Outcome::Interrupted,
+            Outcome::Answered => Outcome::Done,
+            outcome => outcome.clone(),
+        }
+    }
+}
+
+/// What the end of a transcript says of its latest turn.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Tail {
+    /// The turn's outcome so far, and when that was written.
+    pub last: Option<(Outcome, i64)>,
+    /// When a message that still waits for its turn was queued.
+    pub queued_at: Option<i64>,
+    /// Whether the conversation has gone on in the background since.
+    pub moved: bool,
+}
+
+impl Tail {
+    /// Reads events, newest first, no further back than the latest prompt.
+    pub fn of(newest_first: impl Iterator<Item = Stamped>) -> Self {
+        let mut tail = Self::default();
+        let (mut unqueued, mut settled) = (0, false);
+        for Stamped { at, event } in newest_first {
+            match (&event, Outcome::after(&event)) {
+                (Event::Moved, _) => tail.moved |= tail.last.is_none(),
+                (Event::Unqueued, _) => unqueued += 1,
+                (Event::Queued(_), _) if unqueued > 0 => unqueued -= 1,
+                (Event::Queued(_), _) => tail.queued_at = tail.queued_at.or(Some(at)),
+                (_, Some(outcome)) if !settled => {
+                    // An end mark may follow a failure or an interruption, and must not hide it.
+                    settled = outcome != Outcome::Done;
+                    match &mut tail.last {
+                        None => tail.last = Some((outcome, at)),
+                        Some((done, _)) if outcome.is_final() => *done = outcome,
+                        Some(_) => {}
+                    }
+                }
+                _ => {}
+            }
+            if matches!(event, Event::Prompt { .. }) {
+                break;
+            }
+        }
+        tail
+    }
+}
+
+/// The times in the registry entry of a session that is at its input box, in epoch milliseconds.
+#[derive(Debug, Clone, Copy)]
+pub struct Stamps {
+    pub started_at: i64,
+    pub idle_since: i64,
+    pub prompted_at: Option<i64>,
+}
+
+/// The time from which a session that stays at its input box can be believed to be between turns.
+///
+/// The transcript must have been read before the registry: an end that was on disk before `idle` was seen
+/// cannot belong to a turn that another one followed at once.
+pub fn quiet_from(stamps: Stamps, tail: &Tail) -> i64 {
+    let Stamps { started_at, idle_since, prompted_at } = stamps;
+    // What an earlier process left unfinished will never be finished.
+    let last = tail.last.as_ref().filter(|(_, at)| *at >= started_at);
+    let queued_at = tail.queued_at.filter(|at| *at >= started_at);
+    let ended_at = last.filter(|(outcome, _)| outcome.is_final()).map(|(_, at)| *at);
+    let newest = [last.map(|(_, at)| *at), prompted_at, queued_at].into_iter().flatten().max();
+    match (ended_at, newest) {
+        (_, None) => 0,
+        (Some(ended_at), Some(newest)) if ended_at == newest && queued_at.is_none() => {
+            // An `idle` long after the end has another cause, such as a job's report about to start a turn.
+            if idle_since - ended_at <= GAP_MS { 0 } else { idle_since + GAP_MS }
+        }
+        (_, Some(newest)) => newest.max(idle_since) + FLUSH_MS,
+    }
+}
+
+/// The time from which such a session has nothing more to do, not even a first prompt that it has yet to see.
+pub fn over_from(stamps: Stamps, tail: &Tail) -> i64 {
+    let has_worked = tail.last.as_ref().is_some_and(|(_, at)| *at >= stamps.started_at);
+    let first_prompt = if has_worked { 0 } else { stamps.started_at + START_MS };
+    quiet_from(stamps, tail).max(first_prompt)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Spells a transcript with one letter a line, ten milliseconds apart from 1000 on.
+    fn events(letters: &str) -> Vec<Stamped> {
+        let says = |text: &str, stop: &str| json!({"content": [{"type": "text", "text": text}], "stop_reason": stop});
+        let user =
+            |kind: &str| json!({"type": "user", "message": {"content": "hi"}, "origin": {"kind": kind}});
+        let line = |letter| match letter {
+            'P' => user("human"),
+            'N' => user("task-notification"),
+            'O' => json!({"type": "user", "message": {"content": "from an older release"}}),
+            'c' => json!({"type": "assistant", "message": says("comment", "tool_use")}),
+            'w' => json!({"type": "user", "message": {"content": [{"type": "tool_result"}]}}),
+            'a' | 'b' => json!({"type": "assistant", "message": says(&letter.to_string(), "end_turn")}),
+            's' => json!({"type": "assistant", "message": says("aside", "end_turn"), "isSidechain": true}),
+            'r' => json!({"type": "api-request-blob", "message": says("blob", "end_turn")}),
+            'i' => json!({"type": "user", "message": says("[Request interrupted by user]", "")}),
+            'l' => json!({"type": "assistant", "message": says("login", ""), "isApiErrorMessage": true,
+                "error": "authentication_failed"}),
+            '.' => json!({"type": "system", "subtype": "turn_duration"}),
+            ',' => json!({"type": "system", "subtype": "turn_duration", "pendingBackgroundAgentCount": 1}),
+            'q' => json!({"type": "queue-operation", "operation": "enqueue", "content": "next"}),
+            'u' => json!({"type": "queue-operation", "operation": "remove"}),
+            'm' => json!({"type": "continued-in"}),
+            _ => unreachable!(),
+        };
+        let stamp = |(index, letter): (usize, char)| {
+            let mut line = line(letter);
+            let time = jiff::Timestamp::from_millisecond(1000 + 10 * index as i64).unwrap();
+            line["timestamp"] = time.to_string().into();
+            event(line.to_string().as_bytes())
+        };
+        letters.chars().enumerate().filter_map(stamp).collect()
+    }
+
+    fn tail(letters: &str) -> Tail {
+        Tail::of(events(letters).into_iter().rev())
+    }
+
+    fn progress(letters: &str) -> Progress {
+        let mut progress = Progress::default();
+        events(letters).iter().for_each(|stamped| progress.push(&stamped.event));
+        progress
+    }
+
+    #[test]
+    fn replies() {
+        let login = Outcome::Failed { text: "login".into(), login: true };
+        for (after_the_prompt, outcome, reply) in [
+            ("", Outcome::Open, ""),
+            ("cw", Outcome::Open, "comment"),
+            ("a", Outcome::Answered, "a"),
+            ("cwasr.", Outcome::Done, "a"),
+            ("ab.", Outcome::Done, "a\n\nb"),
+            ("qa.Pb.", Outcome::Done, "a"),
+            ("a.Nb.", Outcome::Done, "a"),
+            ("a,", Outcome::Answered, "a"),
+            ("a,Nb.", Outcome::Done, "b"),
+            ("a,Pb.", Outcome::Done, "a"),
+            ("aOb", Outcome::Done, "a"),
+            ("Pb.", Outcome::Interrupted, ""),
+            ("cwi.", Outcome::Interrupted, "comment"),
+            ("l.", login, ""),
+        ] {
+            let found = progress(after_the_prompt);
+            assert_eq!((found.outcome, found.reply.as_str()), (outcome, reply), "{after_the_prompt}");
+        }
+    }
+
+    #[test]
+    fn when_idle_can_be_believed() {
+        for (why, letters, started_at, prompted_at, idle_since, quiet, over) in [
+            ("the end is written", "Pa.", 0, Some(995), 1030, 0, 0),
+            ("an older release", "Oa.", 0, None, 1030, 0, 0),
+            ("a failure has no end mark", "Pl", 0, Some(995), 1030, 0, 0),
+            ("the end lags", "P", 0, Some(995), 1030, 4030, 4030),
+            ("the whole turn lags", "Pa.", 0, Some(1100), 1110, 4110, 4110),
+            ("the turn has not begun", "Pa.", 0, Some(9000), 1030, 12000, 12000),
+            ("another turn is queued", "Pqa.", 0, Some(995), 1040, 4040, 4040),
+            ("the queue was emptied", "Pqua.", 0, Some(995), 1050, 0, 0),
+            ("a background job has just ended", "Pa.", 0, Some(995), 9000, 9250, 9250),
+            ("a first prompt may come", "", 500, None, 550, 0, 1500),
+            ("a first prompt has come", "", 500, Some(600), 550, 3600, 3600),
+            ("resumed after a kill", "Pqc", 5000, None, 5050, 0, 6000),
+        ] {
+            let stamps = Stamps { started_at, idle_since, prompted_at };
+            let found = (quiet_from(stamps, &tail(letters)), over_from(stamps, &tail(letters)));
+            assert_eq!(found, (quiet, over), "{why}");
+        }
+    }
+
+    #[test]
+    fn a_move_counts_until_the_conversation_goes_on_here() {
+        assert!(tail("Pa.m").moved);
+        assert!(!tail("Pa.mPa.").moved);
+    }
+
+    #[test]
+    fn broken_lines_say_nothing() {
+        for line in
+            ["", "[]", "{\"type\":\"user\"", "{\"type\":\"user\"}", "{\"type\":\"user\",\"message\":7}"]
+        {
+            assert_eq!(event(line.as_bytes()), None);
+        }
+    }
+
+    #[test]
+    fn both_directions_agree_on_a_turn() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let mut some = |letters: &str, most| -> String {
+                (0..random.usize(..=most))
+                    .filter_map(|_| random.choice(letters.bytes()).map(char::from))
+                    .collect()
+            };
+            let (earlier, turn) = (some("PNcwa.il", 6), some("cwabsrqu", 6) + &some("il", 1) + &some(".", 1));
+            let backwards = tail(&format!("{earlier}P{turn}")).last.unwrap().0;
+            assert_eq!(backwards, progress(&turn).outcome, "{earlier}P{turn}");
+        }
+    }
+}
