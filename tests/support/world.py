@@ -169,6 +169,10 @@ class World(Claude, Panes, Repos):
         names = {pid: processes.name(pid) for pid in processes.living_in(self.root) if pid not in outside}
         return [pid for pid, found in names.items() if found not in spared and name in (None, found)]
 
+    def dead_pid(self):
+        """Return the pid of a process that has just ended."""
+        return int(self.run("sh", "-c", "echo $$").out)
+
     def kill(self, *pids, number=signal.SIGKILL):
         """Signal processes of this world, and wait until they are gone."""
         processes.send_signal(pids, number)
