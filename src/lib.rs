@@ -1,1 +1,9 @@
+//! The code behind `ccsd` and `ccs`. Programs build on the socket (docs/protocol.md), not on this crate.
+//!
+//! Imports run one way: [`server`] → [`ops`] → [`rules`] and [`host`] → [`api`].
 
+pub mod api;
+pub mod host;
+pub mod ops;
+pub mod rules;
+pub mod server;

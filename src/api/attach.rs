@@ -1,0 +1,15 @@
+method! {
+    "attach" needs Tmux -> Attachment;
+    /// Wakes the session if it is asleep, and returns the tmux command that shows it.
+    pub struct AttachParams {
+        pub slug: String,
+    }
+}
+
+wire! {
+    pub struct Attachment {
+        pub slug: String,
+        /// The program and its arguments, to be run at the caller's terminal.
+        pub command: Vec<String>,
+    }
+}

@@ -1,0 +1,162 @@
+//! The one error type, which crosses the socket and decides the exit code.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The stable name of a failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    /// The arguments or parameters are wrong.
+    Usage,
+    /// A setting has a value that it cannot take.
+    InvalidSetting,
+    /// tmux is not installed.
+    TmuxMissing,
+    /// The prompt file cannot be read.
+    PromptFile,
+    /// Every scratch slot is taken.
+    ScratchFull,
+    /// The tmux session is there, but its claude has exited.
+    StalePane,
+    /// Another process or place has that conversation.
+    SessionIdInUse,
+    /// tmux failed or did not answer.
+    Tmux,
+    /// claude exited, stopped at a dialog or took too long to start.
+    NotRegistered,
+    /// No session has that slug.
+    NotFound,
+    /// The session is the hub.
+    Hub,
+    /// The session is the caller's own.
+    OwnSession,
+    /// The session is working.
+    Working,
+    /// The directory has uncommitted changes.
+    Dirty,
+    /// Something of the user's runs in the pane.
+    Occupied,
+    /// The conversation's transcript is gone.
+    NoTranscript,
+    /// A process did not end when it was asked to.
+    StillRunning,
+    /// The session needs a person.
+    Waiting,
+    /// The input box holds text, or is not the plain input box.
+    Draft,
+    /// The pane is in one of tmux's modes.
+    CopyMode,
+    /// The session was closed in the app.
+    Closed,
+    /// The conversation was moved to the background.
+    Backgrounded,
+    /// Claude Code would run the text as a command.
+    LooksLikeCommand,
+    /// The message was typed, but did not show up in the transcript.
+    NotDelivered,
+    /// The turn ended in an error from the API.
+    ApiError,
+    /// The turn was interrupted before it had a reply.
+    Interrupted,
+    /// claude exited.
+    Stopped,
+    /// The time limit passed.
+    Timeout,
+    /// The hub has no Remote Control link.
+    NoRc,
+    /// The hub's Claude Code is logged out.
+    NeedsLogin,
+    /// The hub is paused.
+    Paused,
+    /// The hub failed too often, and waits for a person.
+    NeedsAttention,
+    /// The server could not be reached, or went away during the call.
+    Server,
+    /// A fault in ccs.
+    Internal,
+    /// Anything else.
+    #[serde(other)]
+    Fail,
+}
+
+impl Code {
+    pub fn exit(self) -> u8 {
+        match self {
+            Self::Usage | Self::InvalidSetting => 2,
+            Self::TmuxMissing => 4,
+            Self::Waiting => 5,
+            Self::NoRc => 10,
+            Self::NeedsLogin => 13,
+            Self::Paused => 14,
+            Self::NeedsAttention => 15,
+            Self::Timeout => 124,
+            _ => 1,
+        }
+    }
+
+    pub fn error(self, message: impl Into<String>) -> Error {
+        let data = ErrorData { code: self, exit: self.exit(), hint: None, screen: None, warnings: Vec::new() };
+        Error { message: message.into(), data }
+    }
+}
+
+wire! {
+    /// The `data` of a JSON-RPC error.
+    pub struct ErrorData {
+        pub code: Code,
+        /// The exit code that the CLI gives for it.
+        pub exit: u8,
+        /// The next step.
+        pub hint: Option<String>,
+        /// The last lines of the pane, where they show the cause.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub screen: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub warnings: Vec<String>,
+    }
+
+    pub struct Error {
+        pub message: String,
+        pub data: ErrorData,
+    }
+}
+
+impl Error {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.data.hint = Some(hint.into());
+        self
+    }
+
+    pub fn screen(mut self, screen: impl Into<String>) -> Self {
+        self.data.screen = Some(screen.into());
+        self
+    }
+
+    pub fn code(&self) -> Code {
+        self.data.code
+    }
+
+    /// The same failure under another code.
+    pub fn recode(mut self, code: Code) -> Self {
+        (self.data.code, self.data.exit) = (code, code.exit());
+        self
+    }
+}
+
+/// The cause and the next step in one line.
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.data.hint {
+            Some(hint) => write!(formatter, "{}; {hint}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}
+
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        Code::Fail.error(format!("{error:#}"))
+    }
+}

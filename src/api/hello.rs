@@ -1,0 +1,33 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+method! {
+    "hello" needs Nothing -> Greeting;
+    /// Makes the connection's later requests run as this caller would have run them.
+    pub struct HelloParams {
+        /// The absolute directory that relative paths start from.
+        pub cwd: Option<PathBuf>,
+        /// The caller's whole environment. One without `HOME` is laid over the server's own.
+        pub env: Option<BTreeMap<String, String>>,
+        /// The caller's version of ccs. The server warns if its own differs.
+        pub version: Option<String>,
+        /// Send `progress` notifications during long calls.
+        #[serde(default)]
+        pub progress: bool,
+    }
+}
+
+wire! {
+    pub struct Greeting {
+        /// The server's version.
+        pub version: String,
+        /// The server's process id.
+        pub pid: u32,
+    }
+
+    /// The parameters of a `progress` notification.
+    pub struct Progress {
+        /// What the server is doing, for a person to read.
+        pub message: String,
+    }
+}

@@ -1,0 +1,30 @@
+use std::path::PathBuf;
+
+use super::ls::Worktree;
+
+method! {
+    "kill" needs Tmux -> Killed;
+    /// Ends a session and dismisses its conversation. No file is deleted.
+    pub struct KillParams {
+        pub slug: Option<String>,
+        /// End the session that the caller runs in, just after the reply.
+        #[serde(default, rename = "self")]
+        pub own: bool,
+        /// End it although it is working, is the caller's own, or has uncommitted changes.
+        #[serde(default)]
+        pub force: bool,
+    }
+}
+
+wire! {
+    pub struct Killed {
+        /// Null for a claude that ccs does not manage.
+        pub slug: Option<String>,
+        pub tmux: Option<String>,
+        pub session_id: Option<String>,
+        pub path: Option<PathBuf>,
+        /// The shell command that opens the conversation again.
+        pub resume: Option<String>,
+        pub worktree: Option<Worktree>,
+    }
+}

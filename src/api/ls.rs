@@ -1,0 +1,114 @@
+use std::path::PathBuf;
+
+use super::Labels;
+
+method! {
+    "ls" needs Tmux -> Listing;
+    /// Lists the sessions that ccs manages, by slug.
+    #[derive(Default)]
+    pub struct LsParams {
+        /// Add memory, the last request and the title.
+        #[serde(default)]
+        pub long: bool,
+        /// Add the MCP servers that failed.
+        #[serde(default)]
+        pub mcp: bool,
+        /// Keep only the sessions that have all of these labels.
+        #[serde(default)]
+        pub labels: Labels,
+    }
+}
+
+method! {
+    "agents" needs Tmux -> Listing;
+    /// Lists the sessions that ccs manages, and then every other running Claude Code, by path.
+    #[derive(Default)]
+    pub struct AgentsParams {
+        /// Add memory, the last request and the title.
+        #[serde(default)]
+        pub long: bool,
+        /// Add the MCP servers that failed.
+        #[serde(default)]
+        pub mcp: bool,
+        /// Keep only the sessions that have all of these labels.
+        #[serde(default)]
+        pub labels: Labels,
+    }
+}
+
+wire! {
+    pub struct Listing {
+        pub sessions: Vec<Row>,
+    }
+
+    /// One session.
+    pub struct Row {
+        /// Null for a claude that ccs does not manage.
+        pub slug: Option<String>,
+        /// Claude Code's (`idle`, `busy`, `waiting`, `shell`, or a later word), or `running`, `starting`, `asleep` or `stopped`.
+        pub status: String,
+        /// The conversation, or `-`.
+        pub session_id: String,
+        /// The directory, or `-`.
+        pub path: PathBuf,
+        /// The tmux session's name.
+        pub tmux: Option<String>,
+        pub labels: Labels,
+        /// When claude started, in epoch milliseconds.
+        pub started_at: Option<u64>,
+        /// The transcript, which may not exist yet.
+        pub transcript: Option<PathBuf>,
+        pub worktree: Option<Worktree>,
+        /// claude's process id.
+        pub pid: Option<u32>,
+        /// What a person is needed for.
+        pub waiting_for: Option<String>,
+        /// Whether a tmux client shows the session.
+        pub attached: bool,
+        /// Present with `long`.
+        #[serde(flatten)]
+        pub long: Option<LongRow>,
+        /// With `mcp`: the MCP servers that failed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub failed: Option<Vec<String>>,
+    }
+
+    pub struct LongRow {
+        /// claude's resident memory, in MiB.
+        pub rss_mb: Option<u64>,
+        /// When the transcript last changed, in epoch seconds.
+        pub updated_at: Option<u64>,
+        /// The time since the last request, such as `5m`, `3h` or `2d`; empty if unknown.
+        pub age: String,
+        /// The last request, cut to 70 columns.
+        pub request: String,
+        pub closed: Option<Closed>,
+        /// When that request was made, in epoch seconds.
+        pub requested_at: Option<u64>,
+        /// The conversation's title; empty if it has none.
+        pub title: String,
+    }
+
+    /// A linked git worktree.
+    pub struct Worktree {
+        /// The main checkout.
+        pub repo: PathBuf,
+        pub branch: String,
+    }
+
+    /// How a session was closed in the app.
+    #[derive(Copy)]
+    pub enum Closed {
+        Archived,
+        Deleted,
+    }
+}
+
+impl Closed {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Archived => "archived",
+            Self::Deleted => "deleted",
+        }
+    }
+}

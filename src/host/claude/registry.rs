@@ -1,0 +1,114 @@
+//! The registry: one `<pid>.json` for each running claude, which outlives a crash.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+
+use crate::host::context::Context;
+use crate::host::process::Process;
+use crate::host::{clock, files};
+use crate::rules::settings::Key;
+
+/// An optional field whose type a later release may change. That must not hide a live process.
+fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<Option<T>, D::Error> {
+    Ok(serde_json::from_str(<&serde_json::value::RawValue>::deserialize(input)?.get()).ok())
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Entry {
+    pub pid: u32,
+    pub session_id: String,
+    pub cwd: PathBuf,
+    #[serde(deserialize_with = "lenient")]
+    pub proc_start: Option<String>,
+    /// Epoch milliseconds, as are the other times.
+    #[serde(deserialize_with = "lenient")]
+    pub started_at: Option<u64>,
+    #[serde(deserialize_with = "lenient")]
+    pub status: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub status_updated_at: Option<u64>,
+    #[serde(deserialize_with = "lenient")]
+    pub prompted_at: Option<u64>,
+    #[serde(deserialize_with = "lenient")]
+    pub waiting_for: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub name: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub kind: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub entrypoint: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub bridge_session_id: Option<String>,
+}
+
+impl Entry {
+    /// A `claude -p` run, an SDK's or a background job's, which no person types into.
+    pub fn is_headless(&self) -> bool {
+        self.entrypoint.as_deref().is_some_and(|entrypoint| entrypoint.starts_with("sdk"))
+            || self.kind.as_deref().is_some_and(|kind| kind != "interactive")
+    }
+
+    /// `shell`, and any status that ccs does not know, count as working.
+    pub fn is_working(&self) -> bool {
+        !matches!(self.status.as_deref(), None | Some("idle" | "waiting"))
+    }
+
+    /// The Remote Control link, while it is connected.
+    pub fn bridge(&self) -> Option<&str> {
+        self.bridge_session_id.as_deref().filter(|id| !id.is_empty())
+    }
+
+    /// Whether this process wrote the entry, and is not a later one with its pid.
+    fn belongs_to(&self, process: &Process) -> bool {
+        match self.proc_start.as_deref().and_then(|start| start.parse::<u64>().ok()) {
+            Some(start) if cfg!(target_os = "linux") => start == process.start,
+            _ => self.started_at.is_none_or(|registered| process.started_ms() <= registered + 1000),
+        }
+    }
+}
+
+/// A claude that is running.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Claude {
+    pub entry: Entry,
+    pub process: Process,
+}
+
+pub fn directory(context: &Context) -> PathBuf {
+    context.path(Key::SessionsDir)
+}
+
+/// The pid that a registry file is named after.
+pub fn pid_of(file: &Path) -> Option<u32> {
+    file.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()
+}
+
+pub fn live(context: &Context) -> Vec<Claude> {
+    let directory = directory(context);
+    files::entries(&directory).filter_map(|file| read(&directory, pid_of(file.file_name().as_ref())?)).collect()
+}
+
+/// The claude with this pid, if it is registered and running.
+pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
+    let process = Process::get(pid)?;
+    let file = directory.join(format!("{pid}.json"));
+    // Claude Code rewrites the file in place, so a read may catch it half written. One that has been
+    // broken for a while will not mend, and must not slow every listing.
+    let settled = || files::modified_ms(&file).is_none_or(|modified| clock::now_ms().abs_diff(modified) > 1000);
+    let attempt = || parse(&file).map(Some).or_else(|| settled().then_some(None));
+    let entry = clock::poll(Duration::from_millis(50), attempt)??;
+    let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
+    (whole && entry.belongs_to(&process)).then_some(Claude { entry, process })
+}
+
+fn parse(file: &Path) -> Option<Entry> {
+    let mut buffer = [0; 4096];
+    match files::read_start(file, &mut buffer)? {
+        full if full.len() == 4096 => serde_json::from_str(&files::read_text(file).ok()??).ok(),
+        whole => serde_json::from_slice(whole).ok(),
+    }
+}

@@ -1,0 +1,81 @@
+//! The trust store, `~/.claude.json`, which also holds the user's login and settings.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::api::{Code, Error, Result};
+use crate::host::context::Context;
+use crate::host::lock::Lock;
+use crate::host::{clock, files};
+use crate::rules::json_edit;
+use crate::rules::settings::Key;
+
+/// Claude Code takes its lock for abandoned after this long.
+const STALE_LOCK_MS: u64 = 10_000;
+
+fn key(place: &Path) -> [&str; 3] {
+    ["projects", place.to_str().unwrap_or_default(), "hasTrustDialogAccepted"]
+}
+
+fn broken(file: &Path, cause: serde_json::Error) -> Error {
+    Code::Fail
+        .error(format!("{} is not valid JSON of the expected shape ({cause}), and was left alone", file.display()))
+        .hint("mend it, or copy back one of Claude Code's backups from ~/.claude/backups")
+}
+
+fn read(file: &Path) -> Result<String> {
+    Ok(files::read_text(file)?.unwrap_or_else(|| "{}\n".into()))
+}
+
+/// Whether the directory itself has been trusted.
+pub fn is_trusted(context: &Context, place: &Path) -> Result<bool> {
+    let file = context.path(Key::TrustFile);
+    Ok(json_edit::get(&read(&file)?, &key(place)).map_err(|cause| broken(&file, cause))? == Some("true"))
+}
+
+/// Trusts a directory. False if it was trusted already.
+pub fn grant(context: &Context, place: &Path) -> Result<bool> {
+    let file = context.path(Key::TrustFile);
+    // A claude that is starting may write without the lock, so what was written is read back.
+    for attempt in 0..5 {
+        if is_trusted(context, place)? {
+            return Ok(attempt > 0);
+        }
+        let _ours = Lock::file(context, &file)?;
+        let _theirs = SharedLock::take(&file)?;
+        let edited = json_edit::set(&read(&file)?, &key(place), "true").map_err(|cause| broken(&file, cause))?;
+        files::replace(&file, &edited)?;
+    }
+    Err(Code::Fail.error(format!("something keeps overwriting {}", file.display())).hint("run the command again"))
+}
+
+/// The directory that Claude Code makes beside the file while it writes.
+struct SharedLock(PathBuf);
+
+impl SharedLock {
+    fn take(file: &Path) -> Result<Self> {
+        let path = PathBuf::from(format!("{}.lock", file.display()));
+        let attempt = || match std::fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                if files::modified_ms(&path).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS) {
+                    let _ = std::fs::remove_dir(&path);
+                }
+                None
+            }
+            made => Some(made),
+        };
+        files::make_private_dir(file.parent().unwrap_or(file))?;
+        match clock::poll(Duration::from_millis(2 * STALE_LOCK_MS), attempt) {
+            Some(Ok(())) => Ok(Self(path)),
+            Some(Err(error)) => Err(Code::Fail.error(format!("cannot create {}: {error}", path.display()))),
+            None => Err(Code::Fail.error(format!("{} stays held", path.display())).hint("run the command again")),
+        }
+    }
+}
+
+impl Drop for SharedLock {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(&self.0);
+    }
+}

@@ -1,0 +1,56 @@
+//! Named steps at which a test can kill or pause the server. Without the `failpoints` feature they do nothing.
+//!
+//! `CCS_FAILPOINT=<name>` in a caller's environment kills the server there. `<name>:<file>` creates
+//! `<file>.reached` and waits until `<file>` exists.
+
+#[cfg(feature = "failpoints")]
+mod armed {
+    use std::sync::Mutex;
+    use std::time::Duration;
+
+    use rustix::process::{Signal, getpid, kill_process};
+
+    /// Those of the requests under way. Any thread may reach them, as a request has many.
+    static ARMED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+    pub struct Armed(String);
+
+    pub fn arm(value: Option<&str>) -> Option<Armed> {
+        ARMED.lock().unwrap().push(value?.to_owned());
+        value.map(|value| Armed(value.to_owned()))
+    }
+
+    impl Drop for Armed {
+        fn drop(&mut self) {
+            let mut armed = ARMED.lock().unwrap();
+            if let Some(at) = armed.iter().position(|value| *value == self.0) {
+                armed.remove(at);
+            }
+        }
+    }
+
+    pub fn reach(name: &str) {
+        let armed = ARMED.lock().unwrap().clone();
+        for value in armed {
+            match value.split_once(':') {
+                Some((step, file)) if step == name => {
+                    std::fs::write(format!("{file}.reached"), "").expect("the test's directory");
+                    crate::host::clock::until(Duration::from_secs(120), || std::path::Path::new(file).exists());
+                }
+                None if value == name => kill_process(getpid(), Signal::KILL).expect("own process"),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[cfg(feature = "failpoints")]
+pub use armed::{arm, reach};
+
+#[cfg(not(feature = "failpoints"))]
+pub fn arm(_value: Option<&str>) -> Option<()> {
+    None
+}
+
+#[cfg(not(feature = "failpoints"))]
+pub fn reach(_name: &str) {}

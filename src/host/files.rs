@@ -1,0 +1,91 @@
+//! Reading and replacing files so that a crash leaves the old content or the new.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::api::Result;
+
+/// The largest file that ccs reads whole.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// A file's text, or None if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let read = || {
+        // Without O_NONBLOCK, a FIFO in the file's place would hang the request.
+        let mut file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        let mut text = String::with_capacity(metadata.len() as usize + 1);
+        (&mut file).take(MAX_FILE_BYTES).read_to_string(&mut text).map(|_| text)
+    };
+    match read() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => Ok(Some(read.with_context(|| format!("cannot read {}", path.display()))?)),
+    }
+}
+
+/// The start of a small file in one read, for paths where each system call counts.
+pub fn read_start(path: impl AsRef<Path>, buffer: &mut [u8]) -> Option<&[u8]> {
+    let length = File::open(path).ok()?.read(buffer).ok()?;
+    Some(&buffer[..length])
+}
+
+/// Replaces a file in one step, keeping its mode, its owner and any symlink to it.
+///
+/// The caller holds the file's lock. The temporary file has a fixed name, so that the next
+/// write clears away one that a crash left.
+pub fn replace(path: &Path, content: &str) -> Result<()> {
+    let real = follow_links(path);
+    let temporary = real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()));
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(real.parent().unwrap_or(&real))?;
+        let _ = fs::remove_file(&temporary);
+        let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&temporary)?;
+        if let Ok(old) = real.metadata() {
+            let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(content.as_bytes())?;
+        file.sync_data()?;
+        super::failpoint::reach("replace");
+        fs::rename(&temporary, &real)
+    };
+    let written = write().inspect_err(|_| drop(fs::remove_file(&temporary)));
+    Ok(written.with_context(|| format!("cannot write {}", path.display()))?)
+}
+
+/// Where a chain of symlinks ends, whether or not anything is there.
+pub fn follow_links(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
+    canonical_or_same(&std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default())
+}
+
+/// The path with the symlinks resolved in as much of it as exists.
+pub fn canonical_or_same(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => canonical_or_same(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
+/// Makes a directory that only its owner can enter, along with any that are missing above it.
+pub fn make_private_dir(path: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    Ok(made.with_context(|| format!("cannot create {}", path.display()))?)
+}
+
+/// The entries of a directory; none if it cannot be read.
+pub fn entries(directory: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(directory).into_iter().flatten().flatten()
+}
+
+/// When a file last changed, in epoch milliseconds.
+pub fn modified_ms(path: &Path) -> Option<u64> {
+    Some(super::clock::epoch_ms(path.metadata().ok()?.modified().ok()?))
+}

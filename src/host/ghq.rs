@@ -1,0 +1,88 @@
+//! ghq's directory layout, read without ghq.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::context::Context;
+use super::{files, git};
+use crate::api::Result;
+use crate::rules::settings::{Key, expand_home};
+
+/// What marks a repository's top, besides `.git`.
+const OTHER_MARKS: &[&str] = &[".hg", ".svn", ".bzr", ".pijul", "_darcs", ".fslckout", "_FOSSIL_", "CVS"];
+
+pub struct Ghq {
+    /// Canonical.
+    pub roots: Vec<PathBuf>,
+    repositories: OnceLock<Vec<PathBuf>>,
+}
+
+impl Ghq {
+    /// The caller's layout, read once for the request.
+    pub fn of(context: &Context) -> Result<&Self> {
+        let read = || Ok(Self { roots: roots(context)?, repositories: OnceLock::new() });
+        context.ghq.get_or_init(read).as_ref().map_err(Clone::clone)
+    }
+
+    /// What `ghq list -p` would print. A symlink to a repository is listed as the link.
+    pub fn repositories(&self) -> &[PathBuf] {
+        self.repositories.get_or_init(|| {
+            let mut found = Vec::new();
+            self.roots.iter().for_each(|root| walk(root, true, &mut found));
+            found.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            found.dedup();
+            found
+        })
+    }
+
+    /// Whether a canonical path lies below one of the roots.
+    pub fn holds(&self, place: &Path) -> bool {
+        self.roots.iter().any(|root| place != root && place.starts_with(root))
+    }
+
+    /// Whether several repositories have this directory's name.
+    pub fn shares_name(&self, place: &Path) -> bool {
+        self.repositories().iter().filter(|other| other.file_name() == place.file_name()).nth(1).is_some()
+    }
+}
+
+fn roots(context: &Context) -> Result<Vec<PathBuf>> {
+    let mut roots: Vec<String> = Vec::new();
+    if let Some(list) = context.variable("GHQ_ROOT") {
+        roots.extend(list.split(':').map(str::to_owned));
+    } else {
+        let mut has_primary = false;
+        if context.program(Key::GitBin).is_ok() {
+            // From `/`, no repository's own config can name a root, and so have its directory trusted.
+            let arguments = ["config", "--null", "--path", "--get-regexp", r"^ghq\.(.+\.)?root$"];
+            let listing = git::command(context, Path::new("/"), &arguments)?.output()?.text();
+            for (key, root) in listing.split('\0').filter_map(|pair| pair.split_once('\n')) {
+                has_primary |= key == "ghq.root";
+                roots.push(root.to_owned());
+            }
+        }
+        roots.extend((!has_primary).then(|| "~/ghq".to_owned()));
+    }
+    let canonical = |root: &String| context.absolute(expand_home(&context.caller.env, root)).canonicalize().ok();
+    let mut roots: Vec<_> = roots.iter().filter(|root| !root.is_empty()).filter_map(canonical).collect();
+    roots.sort();
+    roots.dedup();
+    Ok(roots)
+}
+
+fn walk(directory: &Path, is_root: bool, found: &mut Vec<PathBuf>) {
+    let entries: Vec<_> = files::entries(directory).collect();
+    if !is_root && entries.iter().any(|entry| OTHER_MARKS.iter().any(|mark| entry.file_name() == *mark)) {
+        return found.push(directory.to_owned());
+    }
+    for entry in entries {
+        let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_file()) else { continue };
+        let path = entry.path();
+        let is_bare = || path.extension().is_some_and(|extension| extension == "git") && path.is_dir();
+        if path.join(".git").exists() || is_bare() {
+            found.push(path);
+        } else if kind.is_dir() {
+            walk(&path, false, found);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Telling a linked worktree from git's own files, which a listing can afford and a git process for each it cannot.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::api::ls::Worktree;
+use crate::host::context::Context;
+use crate::host::files;
+
+/// Looks at directories, reading each repository's config once.
+#[derive(Default)]
+pub struct Worktrees {
+    main_checkouts: HashMap<PathBuf, Option<PathBuf>>,
+}
+
+impl Worktrees {
+    /// The repository and branch of a linked worktree. Submodules, detached heads and the worktrees of
+    /// bare repositories have none.
+    pub fn at(&mut self, context: &Context, place: &Path) -> Option<Worktree> {
+        let (git_dir, repo) = self.link(place)?;
+        let mut buffer = [0; 4096];
+        let head = std::str::from_utf8(files::read_start(git_dir.join("HEAD"), &mut buffer)?).ok()?;
+        let branch = match head.trim_end().strip_prefix("ref: refs/heads/")? {
+            // A repository that keeps its refs in a reftable leaves this in HEAD.
+            ".invalid" => super::run(context, place, &["symbolic-ref", "--short", "HEAD"]).ok()?.trim_end().to_owned(),
+            branch => branch.to_owned(),
+        };
+        Some(Worktree { repo, branch })
+    }
+
+    /// A linked worktree's own git directory, and its main checkout.
+    pub fn link(&mut self, place: &Path) -> Option<(PathBuf, PathBuf)> {
+        let mut buffer = [0; 4096];
+        let link = files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
+        let git_dir = place.join(OsStr::from_bytes(link));
+        let common = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
+        let main = self.main_checkouts.entry(common.to_owned()).or_insert_with(|| main_checkout(common));
+        Some((git_dir.clone(), main.clone()?))
+    }
+}
+
+pub fn worktree(context: &Context, place: &Path) -> Option<Worktree> {
+    Worktrees::default().at(context, place)
+}
+
+fn main_checkout(common: &Path) -> Option<PathBuf> {
+    let config = std::fs::read(common.join("config")).ok()?;
+    let config = String::from_utf8_lossy(&config);
+    let core = |key: &str| {
+        let section = config.split("[core]").nth(1)?.split("\n[").next()?;
+        let mut pairs = section.lines().filter_map(|line| line.split_once('='));
+        pairs.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim().trim_matches('"'))
+    };
+    let main = match core("worktree") {
+        _ if core("bare") == Some("true") => return None,
+        // A submodule's git directory lies inside its parent's, and says where its checkout is.
+        Some(checkout) => common.join(checkout),
+        None => common.parent().filter(|_| common.ends_with(".git"))?.to_owned(),
+    };
+    main.canonicalize().ok().filter(|main| main.to_str().is_some())
+}

@@ -1,0 +1,18 @@
+//! The outside: tmux, git, ghq's layout, Claude Code's files, processes, and ccs's own few files.
+
+pub mod changes;
+pub mod claude;
+pub mod clock;
+pub mod context;
+pub mod failpoint;
+pub mod files;
+pub mod ghq;
+pub mod git;
+pub mod gui;
+pub mod lock;
+pub mod process;
+pub mod records;
+pub mod run;
+pub mod scratch;
+pub mod socket;
+pub mod tmux;

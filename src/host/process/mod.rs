@@ -1,0 +1,111 @@
+//! Other processes. A process is its pid together with its start time, since pids are used again.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+pub use system::boot_ms;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    /// When it started, in the kernel's own unit.
+    pub start: u64,
+    /// The kernel's short name for it.
+    pub name: String,
+    pub rss_kib: u64,
+}
+
+/// Changes at every boot.
+pub fn boot_id() -> &'static str {
+    static BOOT: LazyLock<String> = LazyLock::new(|| system::boot_id().unwrap_or_default());
+    &BOOT
+}
+
+/// Whether the process that had this pid and start time still runs.
+pub fn is_running(pid: u32, start: u64) -> bool {
+    Process::get(pid).is_some_and(|process| process.start == start)
+}
+
+impl Process {
+    /// None if there is no such process, or only its zombie.
+    pub fn get(pid: u32) -> Option<Self> {
+        system::process(pid)
+    }
+
+    /// Every process. This takes milliseconds, so ask for known pids where that will do.
+    pub fn all() -> Vec<Self> {
+        system::pids().into_iter().filter_map(Self::get).collect()
+    }
+
+    pub fn is_running(&self) -> bool {
+        is_running(self.pid, self.start)
+    }
+
+    /// When it started, in epoch milliseconds, to within a second.
+    pub fn started_ms(&self) -> u64 {
+        system::epoch_ms(self.start)
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let text = |word: &[u8]| String::from_utf8_lossy(word).into_owned();
+        system::arguments(self.pid).unwrap_or_default().split(|byte| *byte == 0).filter(|word| !word.is_empty()).map(text).collect()
+    }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        system::cwd(self.pid)
+    }
+
+    /// A tmux server or client, or a pane that tmux has forked and that runs nothing yet.
+    pub fn is_tmux(&self) -> bool {
+        self.name == "tmux" || self.name.starts_with("tmux: ")
+    }
+
+    /// Itself, its parent, and so on upward.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), |process| Self::get(process.parent)).take(256)
+    }
+
+    /// Signals it, unless its pid has gone to another process.
+    pub fn signal(&self, signal: Signal) {
+        if let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.pid > 1 && self.is_running()) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+}
+
+/// Every process at one moment, by parent.
+pub struct Tree(HashMap<u32, Vec<Process>>);
+
+impl Tree {
+    pub fn read() -> Self {
+        let mut children: HashMap<_, Vec<_>> = HashMap::new();
+        for process in Process::all() {
+            children.entry(process.parent).or_default().push(process);
+        }
+        Self(children)
+    }
+
+    pub fn children(&self, pid: u32) -> &[Process] {
+        self.0.get(&pid).map_or(&[], Vec::as_slice)
+    }
+
+    /// What runs below a process, leaving out each `spared` one with all that is below it.
+    pub fn below(&self, pid: u32, spared: impl Fn(&Process) -> bool) -> Vec<Process> {
+        let (mut found, mut pending) = (Vec::new(), vec![pid]);
+        while let Some(parent) = pending.pop() {
+            for child in self.children(parent).iter().filter(|child| child.pid != pid && !spared(child)) {
+                pending.push(child.pid);
+                found.push(child.clone());
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,96 @@
+//! The launched file and the dismissed file.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::claude::{registry, transcript};
+use super::context::Context;
+use super::lock::Lock;
+use super::{files, process};
+use crate::api::Result;
+use crate::rules::record::{self, Fate, Record, Seat, Server};
+use crate::rules::settings::Key;
+
+fn read(context: &Context, key: Key) -> Result<Vec<Record>> {
+    Ok(record::parse(&files::read_text(&context.path(key))?.unwrap_or_default()))
+}
+
+/// The conversations that ccs started, oldest first.
+pub fn launched(context: &Context) -> Result<Vec<Record>> {
+    read(context, Key::LaunchedFile)
+}
+
+pub fn find(context: &Context, id: &str) -> Result<Option<Record>> {
+    Ok(launched(context)?.into_iter().find(|record| record.id == id))
+}
+
+/// The ids of the conversations that the user has finished with.
+pub fn dismissed(context: &Context) -> Result<HashSet<String>> {
+    Ok(read(context, Key::DismissedFile)?.into_iter().map(|record| record.id).collect())
+}
+
+pub fn is_alive(server: &Server) -> bool {
+    server.boot == process::boot_id() && process::is_running(server.pid, server.start)
+}
+
+fn is_taken(seat: &Seat) -> bool {
+    seat.server.boot == process::boot_id() && process::is_running(seat.pid, seat.start)
+}
+
+/// Changes the launch record under its lock.
+pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Result<()> {
+    rewrite(context, Key::LaunchedFile, |records| {
+        change(records);
+        for record in records.iter_mut().filter(|record| record.fate == Some(Fate::Running)) {
+            // Its pane was closed through plain tmux, so it will not have gone down with the server.
+            if record.seat.as_ref().is_some_and(|seat| !is_taken(seat) && is_alive(&seat.server)) {
+                record.fate = Some(Fate::Exited);
+            }
+        }
+    })
+}
+
+/// Stores one conversation's record, made from the one that it has or from a blank one.
+pub fn put(context: &Context, id: &str, place: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
+    update(context, |records| {
+        let mut changed = records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
+        changed.path = place.to_owned();
+        change(&mut changed);
+        record::put(records, changed);
+    })
+}
+
+pub fn dismiss(context: &Context, conversations: &[(&str, &Path)]) -> Result<()> {
+    rewrite(context, Key::DismissedFile, |records| {
+        conversations.iter().for_each(|(id, place)| record::put(records, Record::new(id, place)));
+    })
+}
+
+pub fn undismiss(context: &Context, id: &str) -> Result<()> {
+    if !dismissed(context)?.contains(id) {
+        return Ok(());
+    }
+    rewrite(context, Key::DismissedFile, |records| records.retain(|record| record.id != id))
+}
+
+/// Rewrites a file, dropping the conversations that have no transcript and that nothing holds or awaits.
+fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -> Result<()> {
+    let file = context.path(key);
+    let _lock = Lock::file(context, &file)?;
+    let mut records = read(context, key)?;
+    change(&mut records);
+
+    let interrupted: HashSet<_> = record::interrupted(&records, is_alive).iter().map(|r| r.id.clone()).collect();
+    let live = LazyCell::new(|| registry::live(context));
+    records.retain_mut(|record| {
+        let written = transcript::predicted(context, &record.path, &record.id).exists();
+        record.used |= written && record.fate.is_some();
+        written
+            || record.seat.as_ref().is_some_and(is_taken)
+            || interrupted.contains(&record.id)
+            || live.iter().any(|claude| claude.entry.session_id == record.id)
+            || transcript::find(context, &record.path, &record.id).is_some()
+    });
+    files::replace(&file, &records.iter().map(Record::line).collect::<String>())
+}

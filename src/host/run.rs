@@ -1,0 +1,183 @@
+//! The one way in which ccs runs another program: with the caller's environment and a time limit.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::Context as _;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::clock;
+use super::context::Context;
+use crate::api::{Code, Error, Result};
+use crate::rules::environment;
+use crate::rules::settings::Key;
+
+fn limit(context: &Context) -> Duration {
+    context.settings.seconds(Key::CommandTimeout).max(Duration::from_secs(1))
+}
+
+/// The limit for work that grows with a repository, such as a checkout.
+pub fn slow_limit(context: &Context) -> Duration {
+    limit(context) * 8
+}
+
+pub struct Run {
+    command: Command,
+    name: String,
+    input: Vec<u8>,
+    limit: Duration,
+}
+
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    name: String,
+}
+
+impl Output {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+
+    pub fn error(&self) -> Error {
+        let cause = Some(self.stderr.trim()).filter(|cause| !cause.is_empty());
+        Code::Fail.error(format!("{} failed: {}", self.name, cause.map_or(self.status.to_string(), str::to_owned)))
+    }
+
+    pub fn succeeded(self) -> Result<Self> {
+        if self.status.success() { Ok(self) } else { Err(self.error()) }
+    }
+}
+
+impl Run {
+    /// `name` is what errors and the log call it, such as "git status". Arguments are never logged.
+    pub fn new(context: &Context, program: &Path, name: impl Into<String>) -> Self {
+        let mut command = Command::new(program);
+        command.env_clear().envs(environment::passed_on(&context.caller.env)).process_group(0);
+        Self { command, name: name.into(), input: Vec::new(), limit: limit(context) }
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn directory(mut self, directory: &Path) -> Self {
+        self.command.current_dir(directory).env("PWD", directory);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    pub fn limit(mut self, limit: Duration) -> Self {
+        self.limit = limit;
+        self
+    }
+
+    /// Starts the program, so that other work can go on while it runs.
+    pub fn start(mut self) -> Result<Running> {
+        let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let child = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let child = child.with_context(|| format!("cannot run {}", self.name))?;
+        Ok(Running { child, name: self.name, input: self.input, began: Instant::now(), limit: self.limit })
+    }
+
+    /// What it printed, whatever its exit status.
+    pub fn output(self) -> Result<Output> {
+        self.start()?.finish()
+    }
+
+    /// What it printed, if it succeeded.
+    pub fn text(self) -> Result<String> {
+        Ok(self.output()?.succeeded()?.text())
+    }
+}
+
+pub struct Running {
+    child: Child,
+    name: String,
+    input: Vec<u8>,
+    began: Instant,
+    limit: Duration,
+}
+
+impl Running {
+    pub fn finish(mut self) -> Result<Output> {
+        let exchanged = self.exchange().with_context(|| format!("cannot talk to {}", self.name))?;
+        let Some((status, [stdout, stderr])) = exchanged else {
+            tracing::warn!(program = self.name, "timed out");
+            let message = format!("{} did not finish within {} s", self.name, self.limit.as_secs());
+            return Err(Code::Fail.error(message).hint("see why it hangs, or raise CCS_COMMAND_TIMEOUT"));
+        };
+        let stderr = String::from_utf8_lossy(&stderr).into_owned();
+        Ok(Output { status, stdout, stderr, name: std::mem::take(&mut self.name) })
+    }
+
+    /// Feeds and drains the pipes until the program exits. None if its time ran out.
+    fn exchange(&mut self) -> io::Result<Option<(ExitStatus, [Vec<u8>; 2])>> {
+        let pipe = |fd: Option<OwnedFd>| fd.map(File::from);
+        let child = &mut self.child;
+        let mut stdin = pipe(child.stdin.take().map(Into::into));
+        let mut pipes = [pipe(child.stdout.take().map(Into::into)), pipe(child.stderr.take().map(Into::into))];
+        for file in pipes.iter().flatten().chain(&stdin) {
+            rustix::io::ioctl_fionbio(file, true)?;
+        }
+        let (mut unsent, mut printed) = (self.input.as_slice(), [Vec::with_capacity(1 << 16), Vec::new()]);
+        while pipes.iter().any(Option::is_some) {
+            let readers = pipes.iter().flatten().map(|file| PollFd::new(file, PollFlags::IN));
+            let mut waiting: Vec<_> = readers.chain(stdin.iter().map(|file| PollFd::new(file, PollFlags::OUT))).collect();
+            let quiet = poll(&mut waiting, Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 })) == Ok(0);
+            // A daemon that the program left behind may hold the pipes open for good.
+            let exited = quiet && child.try_wait()?.is_some();
+            if let Some(file) = &mut stdin {
+                match file.write(unsent) {
+                    Ok(written) if written < unsent.len() => unsent = &unsent[written..],
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    _ => stdin = None,
+                }
+            }
+            for (pipe, printed) in pipes.iter_mut().zip(&mut printed) {
+                // The cap keeps a program that prints without end from outrunning the time limit.
+                match pipe.as_ref().map(|file| file.take(1 << 20).read_to_end(printed)) {
+                    Some(Err(error)) if error.kind() == ErrorKind::WouldBlock && !exited => {}
+                    Some(Ok(read)) if read == 1 << 20 => {}
+                    _ => *pipe = None,
+                }
+            }
+            if self.began.elapsed() > self.limit && child.try_wait()?.is_none() {
+                return Ok(None);
+            }
+        }
+        drop(stdin);
+        let status = clock::poll(self.limit.saturating_sub(self.began.elapsed()), || child.try_wait().transpose());
+        Ok(status.transpose()?.map(|status| (status, printed)))
+    }
+}
+
+impl Drop for Running {
+    /// Ends a program that is still running. SIGTERM comes first, so that git removes its lock files.
+    fn drop(&mut self) {
+        for signal in [Signal::TERM, Signal::KILL] {
+            if matches!(self.child.try_wait(), Ok(None)) {
+                let _ = kill_process_group(Pid::from_child(&self.child), signal);
+                clock::until(Duration::from_secs(2), || !matches!(self.child.try_wait(), Ok(None)));
+            }
+        }
+    }
+}

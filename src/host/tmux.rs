@@ -1,0 +1,162 @@
+//! The caller's tmux server. Panes are always named by id, since tmux matches names by prefix.
+
+use std::path::Path;
+
+use super::context::Context;
+use super::process::{self, Process};
+use super::run::{Output, Run, Running};
+use crate::api::{Code, Error, Labels, Result};
+use crate::rules::pane::{self, Pane};
+use crate::rules::record::{Seat, Server};
+use crate::rules::text::{ascii_json, shell_line, shell_path, tmux_argument};
+
+const LABELS: &str = "@ccs_labels";
+
+/// The longest labels that go on a command line, of which tmux takes about 16 kB.
+const INLINE_BYTES: usize = 8000;
+
+const SEAT_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{socket_path}";
+
+fn failed(error: Error) -> Error {
+    error.recode(Code::Tmux)
+}
+
+/// Several commands as the arguments of one call, which tmux applies together.
+fn arguments(commands: &[&[&str]]) -> Vec<String> {
+    let mut arguments = vec!["-u".to_owned()];
+    for (index, command) in commands.iter().enumerate() {
+        arguments.extend((index > 0).then(|| ";".to_owned()));
+        arguments.extend(command.iter().map(|word| tmux_argument(word).into_owned()));
+    }
+    arguments
+}
+
+pub fn command(context: &Context, commands: &[&[&str]]) -> Result<Run> {
+    Ok(Run::new(context, context.tmux_program()?, format!("tmux {}", commands[0][0])).args(arguments(commands)))
+}
+
+/// Runs the commands in one call, and returns what they printed.
+pub fn run(context: &Context, commands: &[&[&str]]) -> Result<String> {
+    command(context, commands)?.text().map_err(failed)
+}
+
+/// Runs a script in tmux's own syntax. It has no size limit, and is not seen in the process list.
+pub fn source(context: &Context, script: String) -> Result<String> {
+    command(context, &[&["source-file", "-"]])?.input(script).text().map_err(failed)
+}
+
+/// A listing that is under way.
+pub struct Listing(Running);
+
+pub fn list_panes(context: &Context) -> Result<Listing> {
+    command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.start().map(Listing).map_err(failed)
+}
+
+impl Listing {
+    pub fn finish(self) -> Result<Vec<Pane>> {
+        let output = self.0.finish().map_err(failed)?;
+        if !output.status.success() && !has_no_sessions(&output) {
+            return Err(failed(output.error()));
+        }
+        Ok(pane::parse(&String::from_utf8_lossy(&output.stdout)))
+    }
+}
+
+/// Any other failure must not pass for an empty list, which would make every session look ended.
+fn has_no_sessions(output: &Output) -> bool {
+    ["no server running", "No such file or directory)", "no current target", "server exited", "lost server"]
+        .iter()
+        .any(|phrase| output.stderr.contains(phrase))
+}
+
+/// Expands a format for one pane.
+pub fn display(context: &Context, pane: &str, format: &str) -> Result<String> {
+    // display-message alone falls back to another pane where its target is gone.
+    let text = run(context, &[&["has-session", "-t", pane], &["display-message", "-p", "-t", pane, format]])?;
+    Ok(text.trim_end_matches('\n').to_owned())
+}
+
+/// What a pane shows, without colours and with wrapped lines joined.
+pub fn screen(context: &Context, pane: &str) -> Result<String> {
+    run(context, &[&["capture-pane", "-p", "-J", "-t", pane]])
+}
+
+pub fn seat(context: &Context, pane: &str) -> Result<Seat> {
+    parse_seat(&display(context, pane, SEAT_FORMAT)?)
+}
+
+fn parse_seat(line: &str) -> Result<Seat> {
+    let parse = || {
+        let mut fields = line.trim_end_matches('\n').splitn(4, '\t');
+        let (pane, pid) = (fields.next()?.to_owned(), fields.next()?.parse().ok()?);
+        let server = Process::get(fields.next()?.parse().ok()?)?;
+        let server = Server {
+            socket: fields.next()?.to_owned(),
+            pid: server.pid,
+            start: server.start,
+            boot: process::boot_id().to_owned(),
+            started_at: server.started_ms(),
+        };
+        Some(Seat { pane, pid, start: Process::get(pid).map_or(0, |process| process.start), server })
+    };
+    parse().ok_or_else(|| Code::Tmux.error("the tmux server went away").hint("run the command again"))
+}
+
+pub fn set_labels(context: &Context, pane: &str, labels: &Labels) -> Result<()> {
+    // Within single quotes, tmux reads everything as it stands.
+    let json = ascii_json(labels).replace('\'', "\\u0027");
+    source(context, format!("set-option -t {pane} {LABELS} '{json}'\n")).map(drop)
+}
+
+/// Creates a detached session with its labels. Without `server_runs`, it may be what starts the server.
+pub fn new_session(
+    context: &Context,
+    name: &str,
+    place: &Path,
+    program: &[&str],
+    labels: &Labels,
+    server_runs: bool,
+) -> Result<Seat> {
+    // tmux would run a `#(…)` in `-s` or `-c`, so the name is escaped and the directory is inherited.
+    let (escaped, target, json) = (name.replace('#', "##"), format!("={name}:"), ascii_json(labels));
+    let create = [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program].concat();
+    let keep = ["set-option", "-t", &target, "destroy-unattached", "off"];
+    let label = ["set-option", "-t", &target, LABELS, &json];
+    let inline = !labels.is_empty() && json.len() <= INLINE_BYTES;
+    let commands = &[&create, keep.as_slice(), &label][..if inline { 3 } else { 2 }];
+
+    if !server_runs {
+        super::gui::start_tmux_server(context);
+    }
+    let scoped = if server_runs { None } else { in_own_scope(context, commands, place) };
+    let printed = match scoped {
+        Some(printed) => printed,
+        None => command(context, commands)?.directory(place).text().map_err(failed)?,
+    };
+    let seat = parse_seat(&printed)?;
+    if json.len() > INLINE_BYTES {
+        set_labels(context, &seat.pane, labels)?;
+    }
+    Ok(seat)
+}
+
+/// Under systemd, runs the commands in a scope, so that a tmux server which they start is no part of
+/// the service and outlives it. None if that could not be done.
+fn in_own_scope(context: &Context, commands: &[&[&str]], place: &Path) -> Option<String> {
+    std::env::var_os("INVOCATION_ID")?;
+    // The command goes to a shell's stdin, since systemd-run expands `$` in its arguments.
+    let script = format!("exec {} {}\n", shell_path(context.tmux_program().ok()?), shell_line(&arguments(commands)));
+    let mut run = Run::new(context, &context.which("systemd-run")?, "systemd-run");
+    if let Some(runtime) = std::env::var_os("XDG_RUNTIME_DIR").filter(|_| context.variable("XDG_RUNTIME_DIR").is_none()) {
+        run = run.env("XDG_RUNTIME_DIR", runtime);
+    }
+    let run = run.args(["--user", "--scope", "--quiet", "--collect", "--description=tmux, started by ccs", "/bin/sh"]);
+    let script = format!("unset INVOCATION_ID\n{script}");
+    run.input(script).directory(place).text().inspect_err(|error| tracing::warn!(%error, "no scope for tmux")).ok()
+}
+
+/// Replaces whatever runs in a pane. The caller has made sure that it is nothing of the user's.
+pub fn respawn(context: &Context, pane: &str, program: &[&str]) -> Result<Seat> {
+    let respawn = [&["respawn-pane", "-k", "-t", pane], program].concat();
+    parse_seat(&run(context, &[&respawn, &["display-message", "-p", "-t", pane, SEAT_FORMAT]])?)
+}

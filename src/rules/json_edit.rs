@@ -1,0 +1,60 @@
+//! Setting one value in someone else's JSON file while every other byte stays as it is.
+
+use std::collections::HashMap;
+
+use serde_json::value::RawValue;
+
+fn members(object: &str) -> serde_json::Result<HashMap<String, &RawValue>> {
+    serde_json::from_str(object)
+}
+
+/// The text of the value at `path`. Fails if the document, or a step of the path, is not an object.
+pub fn get<'a>(document: &'a str, path: &[&str]) -> serde_json::Result<Option<&'a str>> {
+    let Some((key, rest)) = path.split_first() else { return Ok(Some(document)) };
+    match members(document)?.get(*key).map(|value| value.get()) {
+        None | Some("null") => Ok(None),
+        Some(value) => get(value, rest),
+    }
+}
+
+/// The document with `value`, which is JSON text, at `path`.
+pub fn set(document: &str, path: &[&str], value: &str) -> serde_json::Result<String> {
+    let Some((key, rest)) = path.split_first() else { return Ok(value.to_owned()) };
+    let members = members(document)?;
+    let mut edited = document.to_owned();
+    if let Some(old) = members.get(*key).map(|old| old.get()) {
+        let at = old.as_ptr().addr() - document.as_ptr().addr();
+        edited.replace_range(at..at + old.len(), &set(if old == "null" { "{}" } else { old }, rest, value)?);
+    } else {
+        let comma = if members.is_empty() { "" } else { "," };
+        let member = format!("{comma}{}:{}", serde_json::to_string(key)?, set("{}", rest, value)?);
+        let before_brace = document.trim_end().len() - 1;
+        edited.insert_str(document[..before_brace].trim_end().len(), &member);
+    }
+    Ok(edited)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_value_changes() {
+        for (before, after) in [
+            ("{}", r#"{"a":{"b":true}}"#),
+            (r#"{"a": null}"#, r#"{"a": {"b":true}}"#),
+            (r#"{"a": { "b" : false } }"#, r#"{"a": { "b" : true } }"#),
+            ("{\"n\": 1e999, \"s\": \"\\ud83d\"\n}\n", "{\"n\": 1e999, \"s\": \"\\ud83d\",\"a\":{\"b\":true}\n}\n"),
+        ] {
+            assert_eq!(set(before, &["a", "b"], "true").unwrap(), after);
+            assert_eq!(get(after, &["a", "b"]).unwrap(), Some("true"));
+        }
+    }
+
+    #[test]
+    fn what_is_not_an_object_is_refused() {
+        for broken in ["", "[]", r#"{"a": {"#, r#"{"a": 1}"#, "{} x"] {
+            assert!(set(broken, &["a", "b"], "true").is_err(), "{broken}");
+        }
+    }
+}
