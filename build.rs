@@ -6,7 +6,8 @@ use std::process::Command;
 fn git(arguments: &[&str]) -> Option<String> {
     // Without this check, an unpacked archive would take the commit of a repository around it.
     Path::new(".git").exists().then_some(())?;
-    let output = Command::new("git").args(arguments).output().ok().filter(|output| output.status.success())?;
+    let output =
+        Command::new("git").args(arguments).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
 }
 

@@ -97,7 +97,8 @@ impl Code {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        let data = ErrorData { code: self, exit: self.exit(), hint: None, screen: None, warnings: Vec::new() };
+        let data =
+            ErrorData { code: self, exit: self.exit(), hint: None, screen: None, warnings: Vec::new() };
         Error { message: message.into(), data }
     }
 }

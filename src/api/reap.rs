@@ -37,6 +37,8 @@ wire! {
         pub rss_mb: u64,
         /// The limit that it was judged by.
         pub idle_ms: u64,
+        /// When its clock started, in epoch milliseconds. If that has moved by the time of the apply, it is kept.
+        pub idle_since: Option<u64>,
     }
 
     #[derive(Copy)]

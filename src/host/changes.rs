@@ -30,7 +30,11 @@ static INBOXES: LazyLock<Mutex<HashMap<PathBuf, Vec<Arc<Inbox>>>>> = LazyLock::n
 static WATCHER: LazyLock<Mutex<Option<RecommendedWatcher>>> = LazyLock::new(|| {
     // Reads are left out, or each look would wake everyone else.
     let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-    Mutex::new(RecommendedWatcher::new(deliver, config).inspect_err(|error| tracing::warn!(%error, "no file events")).ok())
+    Mutex::new(
+        RecommendedWatcher::new(deliver, config)
+            .inspect_err(|error| tracing::warn!(%error, "no file events"))
+            .ok(),
+    )
 });
 
 fn deliver(event: notify::Result<Event>) {
@@ -86,7 +90,9 @@ impl Changes {
         if self.watched.insert(directory.to_owned()) {
             let mut watcher = WATCHER.lock().unwrap();
             INBOXES.lock().unwrap().entry(directory.to_owned()).or_default().push(self.inbox.clone());
-            self.blind |= watcher.as_mut().is_none_or(|watcher| watcher.watch(directory, RecursiveMode::NonRecursive).is_err());
+            self.blind |= watcher
+                .as_mut()
+                .is_none_or(|watcher| watcher.watch(directory, RecursiveMode::NonRecursive).is_err());
         }
     }
 
@@ -108,14 +114,17 @@ impl Changes {
     pub fn wait(&mut self, limit: Duration) -> HashSet<PathBuf> {
         let limit = if self.blind { limit.min(BLIND_INTERVAL) } else { limit };
         let changed = self.inbox.changed.lock().unwrap();
-        let (mut changed, _) = self.inbox.filled.wait_timeout_while(changed, limit, |paths| paths.is_empty()).unwrap();
+        let (mut changed, _) =
+            self.inbox.filled.wait_timeout_while(changed, limit, |paths| paths.is_empty()).unwrap();
         let mut paths = std::mem::take(&mut *changed);
         drop(changed);
 
         // A directory that was removed, and perhaps made again, has lost its watch.
         let mut again: Vec<_> = paths.iter().filter(|path| self.watched.contains(*path)).cloned().collect();
         again.iter().for_each(|directory| self.forget(directory));
-        again.extend(self.awaited.extract_if(|directory| paths.iter().any(|path| directory.starts_with(path))));
+        again.extend(
+            self.awaited.extract_if(|directory| paths.iter().any(|path| directory.starts_with(path))),
+        );
         again.iter().for_each(|directory| self.watch(directory));
         paths.extend(again);
         if self.blind {

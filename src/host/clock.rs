@@ -21,7 +21,9 @@ pub fn poll<T>(limit: Duration, mut ask: impl FnMut() -> Option<T>) -> Option<T>
     loop {
         let waited = began.elapsed();
         match ask() {
-            None if waited < limit => std::thread::sleep((waited / 8).min(Duration::from_millis(20)) + Duration::from_micros(10)),
+            None if waited < limit => {
+                std::thread::sleep((waited / 8).min(Duration::from_millis(20)) + Duration::from_micros(10))
+            }
             answer => return answer,
         }
     }

@@ -36,6 +36,8 @@ impl Caller {
 pub trait Link: Send + Sync {
     /// Queues a line, waiting while the caller is slow to read. False once the caller is gone.
     fn send(&self, line: String) -> bool;
+    /// Queues a line if there is room for it.
+    fn offer(&self, line: String);
     fn is_gone(&self) -> bool;
     fn subscribe(&self) -> u64;
     /// False after `unsubscribe`, and once the caller has stopped writing.
@@ -43,7 +45,7 @@ pub trait Link: Send + Sync {
     fn unsubscribe(&self, subscription: u64) -> bool;
 }
 
-type Sequel = Box<dyn FnOnce(&Context) + Send>;
+pub type Sequel = Box<dyn FnOnce(&Context) + Send>;
 
 /// One request's view of the world. Nothing in it outlives the request.
 pub struct Context {
@@ -68,6 +70,11 @@ fn real_parent(exe: &Path) -> Option<PathBuf> {
     exe.parent().map(Path::to_owned)
 }
 
+fn notification(method: &str, params: &impl Serialize) -> String {
+    let params = serde_json::to_string(params).expect("plain data");
+    format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#)
+}
+
 impl Context {
     pub fn new(caller: Arc<Caller>, link: Option<Arc<dyn Link>>) -> Self {
         let base = caller.cwd.as_deref().unwrap_or(settings::home(&caller.env));
@@ -80,7 +87,16 @@ impl Context {
         warnings.truncate(50);
         warnings.extend(problem);
         let (warnings, sequel) = (Mutex::new(warnings), Mutex::default());
-        Self { caller, settings, config_file, link, warnings, sequel, tmux: OnceLock::new(), ghq: OnceLock::new() }
+        Self {
+            caller,
+            settings,
+            config_file,
+            link,
+            warnings,
+            sequel,
+            tmux: OnceLock::new(),
+            ghq: OnceLock::new(),
+        }
     }
 
     /// The context of this very process, for what needs no server.
@@ -131,7 +147,9 @@ impl Context {
 
     /// Finds a program as the caller's shell would. Symlinks are not resolved.
     pub fn which(&self, name: &str) -> Option<PathBuf> {
-        let runnable = |path: &PathBuf| path.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0);
+        let runnable = |path: &PathBuf| {
+            path.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0)
+        };
         if name.contains('/') {
             return Some(self.absolute(name)).filter(runnable);
         }
@@ -173,15 +191,15 @@ impl Context {
 
     /// Says what is going on. The CLI shows it once the call has taken a second.
     pub fn progress(&self, message: impl ToString) {
-        if self.caller.wants_progress {
-            self.notify("progress", &Progress { message: message.to_string() });
+        // It never waits for the caller, since locks may be held.
+        if let Some(link) = self.link().filter(|_| self.caller.wants_progress) {
+            link.offer(notification("progress", &Progress { message: message.to_string() }));
         }
     }
 
     /// Sends a JSON-RPC notification, waiting for a slow reader. False once the caller is gone.
     pub fn notify(&self, method: &str, params: &impl Serialize) -> bool {
-        let params = serde_json::to_string(params).expect("plain data");
-        self.link().is_some_and(|link| link.send(format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#)))
+        self.link().is_some_and(|link| link.send(notification(method, params)))
     }
 
     pub fn link(&self) -> Option<&dyn Link> {

@@ -35,7 +35,9 @@ mod armed {
             match value.split_once(':') {
                 Some((step, file)) if step == name => {
                     std::fs::write(format!("{file}.reached"), "").expect("the test's directory");
-                    crate::host::clock::until(Duration::from_secs(120), || std::path::Path::new(file).exists());
+                    crate::host::clock::until(Duration::from_secs(120), || {
+                        std::path::Path::new(file).exists()
+                    });
                 }
                 None if value == name => kill_process(getpid(), Signal::KILL).expect("own process"),
                 _ => {}

@@ -42,7 +42,8 @@ pub fn read_start(path: impl AsRef<Path>, buffer: &mut [u8]) -> Option<&[u8]> {
 /// write clears away one that a crash left.
 pub fn replace(path: &Path, content: &str) -> Result<()> {
     let real = follow_links(path);
-    let temporary = real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()));
+    let temporary =
+        real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()));
     let write = || -> io::Result<()> {
         fs::create_dir_all(real.parent().unwrap_or(&real))?;
         let _ = fs::remove_file(&temporary);

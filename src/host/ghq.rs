@@ -63,7 +63,8 @@ fn roots(context: &Context) -> Result<Vec<PathBuf>> {
         }
         roots.extend((!has_primary).then(|| "~/ghq".to_owned()));
     }
-    let canonical = |root: &String| context.absolute(expand_home(&context.caller.env, root)).canonicalize().ok();
+    let canonical =
+        |root: &String| context.absolute(expand_home(&context.caller.env, root)).canonicalize().ok();
     let mut roots: Vec<_> = roots.iter().filter(|root| !root.is_empty()).filter_map(canonical).collect();
     roots.sort();
     roots.dedup();

@@ -40,9 +40,13 @@ impl Lock {
 
     /// Waits for longer than the slowest holder can take: a checkout and then a launch.
     pub fn named(context: &Context, what: &str) -> Result<Self> {
-        let limit = super::run::slow_limit(context) + context.settings.seconds(Key::NewTimeout) + Duration::from_secs(60);
+        let limit = super::run::slow_limit(context)
+            + context.settings.seconds(Key::NewTimeout)
+            + Duration::from_secs(60);
         Self::within(context, what, limit)?.ok_or_else(|| {
-            Code::Fail.error(format!("another ccs command is still busy with the {what}")).hint("try again when it is done")
+            Code::Fail
+                .error(format!("another ccs command is still busy with the {what}"))
+                .hint("try again when it is done")
         })
     }
 
@@ -58,7 +62,8 @@ impl Lock {
     pub fn try_at(path: &Path) -> io::Result<Option<Self>> {
         loop {
             let mut options = OpenOptions::new();
-            let file = options.write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(path)?;
+            let file =
+                options.write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(path)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 locked => locked?,

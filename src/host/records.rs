@@ -54,7 +54,8 @@ pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Resul
 /// Stores one conversation's record, made from the one that it has or from a blank one.
 pub fn put(context: &Context, id: &str, place: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
     update(context, |records| {
-        let mut changed = records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
+        let mut changed =
+            records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
         changed.path = place.to_owned();
         change(&mut changed);
         record::put(records, changed);
@@ -81,7 +82,8 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
     let mut records = read(context, key)?;
     change(&mut records);
 
-    let interrupted: HashSet<_> = record::interrupted(&records, is_alive).iter().map(|r| r.id.clone()).collect();
+    let interrupted: HashSet<_> =
+        record::interrupted(&records, is_alive).iter().map(|r| r.id.clone()).collect();
     let live = LazyCell::new(|| registry::live(context));
     records.retain_mut(|record| {
         let written = transcript::predicted(context, &record.path, &record.id).exists();

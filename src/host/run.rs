@@ -49,7 +49,11 @@ impl Output {
 
     pub fn error(&self) -> Error {
         let cause = Some(self.stderr.trim()).filter(|cause| !cause.is_empty());
-        Code::Fail.error(format!("{} failed: {}", self.name, cause.map_or(self.status.to_string(), str::to_owned)))
+        Code::Fail.error(format!(
+            "{} failed: {}",
+            self.name,
+            cause.map_or(self.status.to_string(), str::to_owned)
+        ))
     }
 
     pub fn succeeded(self) -> Result<Self> {
@@ -134,14 +138,16 @@ impl Running {
         let pipe = |fd: Option<OwnedFd>| fd.map(File::from);
         let child = &mut self.child;
         let mut stdin = pipe(child.stdin.take().map(Into::into));
-        let mut pipes = [pipe(child.stdout.take().map(Into::into)), pipe(child.stderr.take().map(Into::into))];
+        let mut pipes =
+            [pipe(child.stdout.take().map(Into::into)), pipe(child.stderr.take().map(Into::into))];
         for file in pipes.iter().flatten().chain(&stdin) {
             rustix::io::ioctl_fionbio(file, true)?;
         }
         let (mut unsent, mut printed) = (self.input.as_slice(), [Vec::with_capacity(1 << 16), Vec::new()]);
         while pipes.iter().any(Option::is_some) {
             let readers = pipes.iter().flatten().map(|file| PollFd::new(file, PollFlags::IN));
-            let mut waiting: Vec<_> = readers.chain(stdin.iter().map(|file| PollFd::new(file, PollFlags::OUT))).collect();
+            let mut waiting: Vec<_> =
+                readers.chain(stdin.iter().map(|file| PollFd::new(file, PollFlags::OUT))).collect();
             let quiet = poll(&mut waiting, Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 })) == Ok(0);
             // A daemon that the program left behind may hold the pipes open for good.
             let exited = quiet && child.try_wait()?.is_some();
@@ -165,7 +171,8 @@ impl Running {
             }
         }
         drop(stdin);
-        let status = clock::poll(self.limit.saturating_sub(self.began.elapsed()), || child.try_wait().transpose());
+        let status =
+            clock::poll(self.limit.saturating_sub(self.began.elapsed()), || child.try_wait().transpose());
         Ok(status.transpose()?.map(|status| (status, printed)))
     }
 }

@@ -66,19 +66,23 @@ pub fn mark(place: &Path) -> Option<Value> {
     let file = place.join(MARK);
     (place.symlink_metadata().ok()?.is_dir() && file.symlink_metadata().ok()?.is_file()).then_some(())?;
     let mark: Value = serde_json::from_str(&files::read_text(&file).ok()??).ok()?;
-    (mark["kind"] == "scratch" && mark["workspaceId"] == slug::base_name(place) && mark["schema"].is_u64()).then_some(mark)
+    (mark["kind"] == "scratch" && mark["workspaceId"] == slug::base_name(place) && mark["schema"].is_u64())
+        .then_some(mark)
 }
 
 /// Whether it holds a valid mark and nothing else.
 pub fn is_empty(place: &Path) -> bool {
-    let only_mark = |mut entries: fs::ReadDir| entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == MARK));
+    let only_mark =
+        |mut entries: fs::ReadDir| entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == MARK));
     mark(place).is_some() && fs::read_dir(place).is_ok_and(only_mark)
 }
 
 /// Removes a directory that is empty. False if it is not, or ceased to be.
 pub fn remove_if_empty(place: &Path) -> Result<bool> {
     let file = place.join(MARK);
-    let Some(mark) = files::read_text(&file).ok().flatten().filter(|_| is_empty(place)) else { return Ok(false) };
+    let Some(mark) = files::read_text(&file).ok().flatten().filter(|_| is_empty(place)) else {
+        return Ok(false);
+    };
     fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
     super::failpoint::reach("scratch-unmarked");
     // rmdir refuses a directory into which something was written meanwhile. That gets its mark back.

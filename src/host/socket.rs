@@ -31,7 +31,9 @@ pub fn prepare_directory(socket: &Path) -> Result<()> {
     let is_guarded = metadata.uid() == 0 && metadata.mode() & 0o1000 != 0;
     let (problem, remedy) = match () {
         () if is_guarded => return Ok(()),
-        () if metadata.uid() != rustix::process::geteuid().as_raw() => ("belongs to another user", "chown \"$USER\""),
+        () if metadata.uid() != rustix::process::geteuid().as_raw() => {
+            ("belongs to another user", "chown \"$USER\"")
+        }
         () if metadata.mode() & 0o022 != 0 => ("can be written by other users", "chmod 700"),
         () => return Ok(()),
     };
@@ -46,7 +48,9 @@ pub fn peer(stream: &UnixStream) -> Result<Option<u32>> {
     let is_launchd = cfg!(target_os = "macos") && (uid, pid) == (0, 1);
     if uid != rustix::process::geteuid().as_raw() && !is_launchd {
         let hint = "set CCS_SOCKET to a path in a directory of your own";
-        return Err(Code::Server.error(format!("the other end of the socket is another user (uid {uid})")).hint(hint));
+        return Err(Code::Server
+            .error(format!("the other end of the socket is another user (uid {uid})"))
+            .hint(hint));
     }
     Ok((pid > 0).then_some(pid as u32))
 }

@@ -32,7 +32,8 @@ fn arguments(commands: &[&[&str]]) -> Vec<String> {
 }
 
 pub fn command(context: &Context, commands: &[&[&str]]) -> Result<Run> {
-    Ok(Run::new(context, context.tmux_program()?, format!("tmux {}", commands[0][0])).args(arguments(commands)))
+    Ok(Run::new(context, context.tmux_program()?, format!("tmux {}", commands[0][0]))
+        .args(arguments(commands)))
 }
 
 /// Runs the commands in one call, and returns what they printed.
@@ -119,7 +120,8 @@ pub fn new_session(
 ) -> Result<Seat> {
     // tmux would run a `#(…)` in `-s` or `-c`, so the name is escaped and the directory is inherited.
     let (escaped, target, json) = (name.replace('#', "##"), format!("={name}:"), ascii_json(labels));
-    let create = [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program].concat();
+    let create =
+        [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program].concat();
     let keep = ["set-option", "-t", &target, "destroy-unattached", "off"];
     let label = ["set-option", "-t", &target, LABELS, &json];
     let inline = !labels.is_empty() && json.len() <= INLINE_BYTES;
@@ -145,14 +147,28 @@ pub fn new_session(
 fn in_own_scope(context: &Context, commands: &[&[&str]], place: &Path) -> Option<String> {
     std::env::var_os("INVOCATION_ID")?;
     // The command goes to a shell's stdin, since systemd-run expands `$` in its arguments.
-    let script = format!("exec {} {}\n", shell_path(context.tmux_program().ok()?), shell_line(&arguments(commands)));
+    let script =
+        format!("exec {} {}\n", shell_path(context.tmux_program().ok()?), shell_line(&arguments(commands)));
     let mut run = Run::new(context, &context.which("systemd-run")?, "systemd-run");
-    if let Some(runtime) = std::env::var_os("XDG_RUNTIME_DIR").filter(|_| context.variable("XDG_RUNTIME_DIR").is_none()) {
+    if let Some(runtime) =
+        std::env::var_os("XDG_RUNTIME_DIR").filter(|_| context.variable("XDG_RUNTIME_DIR").is_none())
+    {
         run = run.env("XDG_RUNTIME_DIR", runtime);
     }
-    let run = run.args(["--user", "--scope", "--quiet", "--collect", "--description=tmux, started by ccs", "/bin/sh"]);
+    let run = run.args([
+        "--user",
+        "--scope",
+        "--quiet",
+        "--collect",
+        "--description=tmux, started by ccs",
+        "/bin/sh",
+    ]);
     let script = format!("unset INVOCATION_ID\n{script}");
-    run.input(script).directory(place).text().inspect_err(|error| tracing::warn!(%error, "no scope for tmux")).ok()
+    run.input(script)
+        .directory(place)
+        .text()
+        .inspect_err(|error| tracing::warn!(%error, "no scope for tmux"))
+        .ok()
 }
 
 /// Replaces whatever runs in a pane. The caller has made sure that it is nothing of the user's.

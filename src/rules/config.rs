@@ -8,7 +8,10 @@ pub enum Line<'a> {
 }
 
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).map(line)
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .flat_map(|line| line.trim_end_matches('\r').split('\r'))
+        .map(line)
 }
 
 fn line(text: &str) -> Line<'_> {
@@ -77,7 +80,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let alphabet: Vec<char> = "a=#'\" \t\\日😀\r\n\u{feff}".chars().collect();
         for _ in 0..20_000 {
-            let text: String = (0..random.usize(..12)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let text: String =
+                (0..random.usize(..12)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
             assert!(lines(&text).count() <= text.len());
             let value = text.replace(['"', '\r', '\n'], "");
             assert_eq!(line(&format!("K=\"{value}\" # note")), Line::Pair { key: "K".into(), value: &value });

@@ -44,7 +44,10 @@ mod tests {
             ("{}", r#"{"a":{"b":true}}"#),
             (r#"{"a": null}"#, r#"{"a": {"b":true}}"#),
             (r#"{"a": { "b" : false } }"#, r#"{"a": { "b" : true } }"#),
-            ("{\"n\": 1e999, \"s\": \"\\ud83d\"\n}\n", "{\"n\": 1e999, \"s\": \"\\ud83d\",\"a\":{\"b\":true}\n}\n"),
+            (
+                "{\"n\": 1e999, \"s\": \"\\ud83d\"\n}\n",
+                "{\"n\": 1e999, \"s\": \"\\ud83d\",\"a\":{\"b\":true}\n}\n",
+            ),
         ] {
             assert_eq!(set(before, &["a", "b"], "true").unwrap(), after);
             assert_eq!(get(after, &["a", "b"]).unwrap(), Some("true"));

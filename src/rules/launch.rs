@@ -48,10 +48,16 @@ impl Arguments<'_> {
         add(self.start.flag(), self.id);
         add("-n", if self.hub && !fresh { self.slug } else { "" });
         let remote = settings.text(Key::RemoteControl);
-        add("--remote-control", if remote == "on" || (self.hub && remote == "auto") { self.slug } else { "" });
+        add(
+            "--remote-control",
+            if remote == "on" || (self.hub && remote == "auto") { self.slug } else { "" },
+        );
         let notes = [(self.scratch, Key::ScratchNote), (!self.hub, Key::DoneNote)];
         let notes = notes.iter().filter(|(applies, _)| *applies).map(|(_, key)| settings.text(*key));
-        add("--append-system-prompt", &notes.filter(|note| !note.is_empty()).collect::<Vec<_>>().join("\n\n"));
+        add(
+            "--append-system-prompt",
+            &notes.filter(|note| !note.is_empty()).collect::<Vec<_>>().join("\n\n"),
+        );
         add("--system-prompt-snapshot", if self.new_note { "off" } else { "" });
         add("--model", self.model.unwrap_or(""));
         add("--settings", &hooks(self.client));
@@ -72,7 +78,8 @@ pub fn script(env: &Environment, settings: &Settings, place: &Path, command: &st
     // The tmux server may hold the settings of whoever started it. Its CLAUDE_CONFIG_DIR would make
     // claude register where this caller does not look, unless the caller has said where to look.
     let config_dir = (settings.source(Key::SessionsDir) == Source::Default).then_some("CLAUDE_CONFIG_DIR");
-    let stale = withheld().chain(settings::names()).chain(["CCS_CONFIG_FILE", "CCS_SOCKET"]).chain(config_dir);
+    let stale =
+        withheld().chain(settings::names()).chain(["CCS_CONFIG_FILE", "CCS_SOCKET"]).chain(config_dir);
     let _ = writeln!(script, "unset {}", stale.collect::<Vec<_>>().join(" "));
     for (name, value) in env {
         let handed_over = name == "PATH" || name == "CLAUDE_CONFIG_DIR" || name.starts_with("CCS_");
@@ -81,18 +88,23 @@ pub fn script(env: &Environment, settings: &Settings, place: &Path, command: &st
         }
     }
     // The trap keeps Ctrl-C at a dialog from closing the pane along with claude.
-    let _ = writeln!(script, "trap : INT QUIT\ncd -- {} && {command}\nexec \"${{SHELL:-/bin/sh}}\"", shell_path(place));
+    let _ = writeln!(
+        script,
+        "trap : INT QUIT\ncd -- {} && {command}\nexec \"${{SHELL:-/bin/sh}}\"",
+        shell_path(place)
+    );
     script
 }
 
-/// The command that tells someone in a sleeping pane what it is.
-pub fn asleep_notice(slug: &str, id: &str) -> String {
+/// The command of a sleeping pane: it says what it is, and wakes the session at Enter.
+pub fn asleep(client: &Path, slug: &str, place: &Path) -> String {
     let slug = harmless_line(slug);
     let lines = [
-        format!("ccs: {slug} is asleep, to free its memory. Its conversation ({id}) is saved."),
-        format!("Wake it with: ccs attach {}", shell_word(&slug)),
+        format!("ccs put {slug} to sleep to free its memory. The conversation is saved."),
+        format!("To wake it, press Enter here, or run: ccs attach {}", shell_word(&slug)),
     ];
-    format!("printf '%s\\n' {}", shell_line(&lines))
+    let wake = format!("{} new {} >/dev/null", shell_path(client), shell_path(place));
+    format!("while printf '%s\\n' {} && read -r _; do {wake}; done", shell_line(&lines))
 }
 
 #[cfg(test)]
@@ -104,8 +116,17 @@ mod tests {
         let (settings, _) = Settings::new(&Environment::new(), Path::new(""), &config);
         let client = Path::new("/ccs");
         let (hub, scratch, new_note, model, prompt) = (false, false, false, None, None);
-        let mut arguments =
-            Arguments { start: Start::Fresh, id: "ID", slug: "s", hub, scratch, new_note, model, prompt, client };
+        let mut arguments = Arguments {
+            start: Start::Fresh,
+            id: "ID",
+            slug: "s",
+            hub,
+            scratch,
+            new_note,
+            model,
+            prompt,
+            client,
+        };
         change(&mut arguments);
         arguments.list(&settings).join("|").replace(&format!("|--settings|{}", hooks(client)), "")
     }
@@ -115,8 +136,14 @@ mod tests {
         assert_eq!(list("", |_| {}), "--session-id|ID|--append-system-prompt|done");
         assert_eq!(list("", |a| a.scratch = true), "--session-id|ID|--append-system-prompt|scratch\n\ndone");
         assert_eq!(list("CCS_DONE_NOTE=", |a| a.prompt = Some("-x")), "--session-id|ID|--|-x");
-        assert_eq!(list("CCS_DONE_NOTE=\nCCS_REMOTE_CONTROL=on", |a| a.slug = "-d"), "--session-id|ID|--remote-control=-d");
+        assert_eq!(
+            list("CCS_DONE_NOTE=\nCCS_REMOTE_CONTROL=on", |a| a.slug = "-d"),
+            "--session-id|ID|--remote-control=-d"
+        );
         assert_eq!(list("", |a| a.hub = true), "-n|s|--session-id|ID|--remote-control|s");
-        assert_eq!(list("CCS_REMOTE_CONTROL=off", |a| (a.hub, a.start) = (true, Start::Resumed)), "--resume|ID|-n|s");
+        assert_eq!(
+            list("CCS_REMOTE_CONTROL=off", |a| (a.hub, a.start) = (true, Start::Resumed)),
+            "--resume|ID|-n|s"
+        );
     }
 }

@@ -3,8 +3,7 @@
 use super::target::is_session_id;
 
 /// Labels and the start command come last, so that nothing in them can shift another field.
-pub const FORMAT: &str =
-    "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attached}\t#{session_name}\t#{@ccs_labels}\t#{pane_start_command}";
+pub const FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attached}\t#{session_name}\t#{@ccs_labels}\t#{pane_start_command}";
 
 /// The word before the conversation's id in the start command of a sleeping pane.
 pub const ASLEEP_MARK: &str = "--ccs-asleep";
@@ -62,7 +61,8 @@ fn pane(line: &str) -> Option<Pane> {
 fn launch(command: &str) -> Option<(Start, String)> {
     command.match_indices("--").find_map(|(at, _)| {
         [Start::Fresh, Start::Resumed, Start::Asleep].into_iter().find_map(|start| {
-            let rest = command[at..].strip_prefix(start.flag())?.trim_start_matches([' ', '=', '\'', '"', '\\']);
+            let rest =
+                command[at..].strip_prefix(start.flag())?.trim_start_matches([' ', '=', '\'', '"', '\\']);
             Some((start, rest.get(..36).filter(|id| is_session_id(id))?.to_ascii_lowercase()))
         })
     })
@@ -81,7 +81,12 @@ pub fn dialog(screen: &str) -> Option<Dialog> {
     let shows = |phrases: &[&str]| phrases.iter().any(|phrase| screen.contains(phrase));
     if shows(&["trust this folder", "trust this repository", "do you trust the files"]) {
         Some(Dialog::Trust)
-    } else if shows(&["choose the text style", "select login method", "let's get started", "unable to connect to"]) {
+    } else if shows(&[
+        "choose the text style",
+        "select login method",
+        "let's get started",
+        "unable to connect to",
+    ]) {
         Some(Dialog::FirstRun)
     } else {
         shows(&["enter to confirm", "enter to continue"]).then_some(Dialog::Other)
@@ -110,7 +115,8 @@ mod tests {
     #[test]
     fn a_dead_pane_has_no_pid() {
         let panes = parse("%1\t20\t0\t2\tcc/a\t{}\tsh\n%2\t21\t1\t0\tcc/b\t\t\nnoise\n");
-        let seen: Vec<_> = panes.iter().map(|pane| (pane.session.as_str(), pane.pid, pane.attached)).collect();
+        let seen: Vec<_> =
+            panes.iter().map(|pane| (pane.session.as_str(), pane.pid, pane.attached)).collect();
         assert_eq!(seen, [("cc/a", Some(20), true), ("cc/b", None, false)]);
     }
 
@@ -119,7 +125,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let pieces = ["\t", "--", "--resume", " ", "'", "日", "%", "1", &ID[..35], ID];
         for _ in 0..20_000 {
-            let command: String = (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let command: String =
+                (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let panes = parse(&format!("%1\t20\t0\t0\tcc/a\t{{}}\t{command}\n"));
             assert_eq!((panes.len(), panes[0].labels.as_str()), (1, "{}"));
             assert!(panes[0].launch.as_ref().is_none_or(|(_, id)| is_session_id(id)));

@@ -55,8 +55,11 @@ impl Server {
     }
 
     fn came_before(&self, other: &Self) -> bool {
-        let earlier =
-            if self.boot == other.boot { self.start < other.start } else { self.started_at < other.started_at };
+        let earlier = if self.boot == other.boot {
+            self.start < other.start
+        } else {
+            self.started_at < other.started_at
+        };
         self.socket == other.socket && earlier
     }
 }
@@ -68,6 +71,12 @@ pub struct Seat {
     pub pid: u32,
     pub start: u64,
     pub server: Server,
+}
+
+impl Seat {
+    pub fn is(&self, other: &Self) -> bool {
+        self.pane == other.pane && self.server.is(&other.server)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -106,7 +115,8 @@ impl Record {
 
     pub fn parse(line: &str) -> Option<Self> {
         let (id, rest) = line.trim_start_matches('\u{feff}').split_once('\t')?;
-        let extended = rest.rsplit_once('\t').and_then(|(path, json)| Some((path, serde_json::from_str(json).ok()?)));
+        let extended =
+            rest.rsplit_once('\t').and_then(|(path, json)| Some((path, serde_json::from_str(json).ok()?)));
         let (path, mut record): (_, Self) = extended.unwrap_or((rest, Self::default()));
         let exact = record.unknown.remove(EXACT_PATH);
         record.path = exact.as_ref().and_then(|path| path.as_str()).unwrap_or(path).into();
@@ -141,8 +151,12 @@ impl Record {
 /// The records of a file, oldest first. Of two lines for one id, the later counts.
 pub fn parse(text: &str) -> Vec<Record> {
     let mut seen = std::collections::HashSet::new();
-    let mut records: Vec<_> =
-        text.lines().rev().filter_map(Record::parse).filter(|record| seen.insert(record.id.clone())).collect();
+    let mut records: Vec<_> = text
+        .lines()
+        .rev()
+        .filter_map(Record::parse)
+        .filter(|record| seen.insert(record.id.clone()))
+        .collect();
     records.reverse();
     records
 }
@@ -152,12 +166,12 @@ pub fn put(records: &mut Vec<Record>, record: Record) {
     let previous = records.iter().position(|other| other.id == record.id).map(|at| records.remove(at));
     // Once every conversation has moved off the last dead server, the one before it must not pass
     // for the last, or a second `restore --last` would bring back older sessions.
-    let moved_off = previous.as_ref().and_then(Record::server).filter(|old| !record.server().is_some_and(|s| s.is(old)));
+    let moved_off =
+        previous.as_ref().and_then(Record::server).filter(|old| !record.server().is_some_and(|s| s.is(old)));
     for other in records.iter_mut() {
         let outdated = moved_off.zip(other.server()).is_some_and(|(last, server)| server.came_before(last));
-        let same_pane = other.seat.as_ref().zip(record.seat.as_ref()).is_some_and(|(theirs, ours)| {
-            theirs.pane == ours.pane && theirs.server.is(&ours.server)
-        });
+        let same_pane =
+            other.seat.as_ref().zip(record.seat.as_ref()).is_some_and(|(theirs, ours)| theirs.is(ours));
         if same_pane {
             other.seat = None;
         }

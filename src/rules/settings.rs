@@ -158,7 +158,9 @@ impl Settings {
                         from_file[position] = Some(value);
                         continue;
                     }
-                    None => format!("unknown key {} (`ccs config` lists the keys)", super::text::cut(&key, 60)),
+                    None => {
+                        format!("unknown key {} (`ccs config` lists the keys)", super::text::cut(&key, 60))
+                    }
                 },
             };
             warnings.push(format!("{}:{}: {problem}", file.display(), index + 1));
@@ -167,7 +169,9 @@ impl Settings {
             let from_env = env.get(*name).map(|value| (value.as_str(), Source::Env));
             let given = from_env.or(from_file.map(|value| (value, Source::Config)));
             match given.filter(|(value, _)| !value.is_empty() || *kind == Note) {
-                Some((value, source)) if matches!(kind, Word(_)) => Setting { value: value.to_lowercase(), source },
+                Some((value, source)) if matches!(kind, Word(_)) => {
+                    Setting { value: value.to_lowercase(), source }
+                }
                 Some((value, source)) => Setting { value: expand_home(env, value), source },
                 None => Setting { value: default(env, under, fallback), source: Source::Default },
             }
@@ -199,14 +203,15 @@ impl Settings {
 
     /// One sentence for each value that its setting cannot take.
     pub fn invalid(&self) -> Vec<String> {
-        let problem = |((name, kind, ..), Setting { value, source }): (&(&str, Kind, Under, &str), &Setting)| {
-            let place = match source {
-                Source::Env => "the environment",
-                Source::Config => "the config file",
-                Source::Default => return None,
+        let problem =
+            |((name, kind, ..), Setting { value, source }): (&(&str, Kind, Under, &str), &Setting)| {
+                let place = match source {
+                    Source::Env => "the environment",
+                    Source::Config => "the config file",
+                    Source::Default => return None,
+                };
+                Some(format!("{name} is \"{value}\" in {place}, but must be {}", requirement(*kind, value)?))
             };
-            Some(format!("{name} is \"{value}\" in {place}, but must be {}", requirement(*kind, value)?))
-        };
         TABLE.iter().zip(&self.0).filter_map(problem).collect()
     }
 }
@@ -242,12 +247,17 @@ mod tests {
 
     #[test]
     fn environment_beats_file_beats_default() {
-        let (settings, warnings) =
-            load(&[("CCS_PREFIX", "env/")], "CCS_PREFIX=file/\nCCS_HUB_HOME=x\nCCS_HUB_HOME=~/hub\nCCS_JQ_BIN=jq\nx");
+        let (settings, warnings) = load(
+            &[("CCS_PREFIX", "env/")],
+            "CCS_PREFIX=file/\nCCS_HUB_HOME=x\nCCS_HUB_HOME=~/hub\nCCS_JQ_BIN=jq\nx",
+        );
         assert_eq!(settings.text(Key::Prefix), "env/");
         assert_eq!(settings.text(Key::HubHome), "/h/hub");
         assert_eq!(settings.text(Key::TrustFile), "/h/.claude.json");
-        assert!(warnings[0].starts_with("config:4: unknown key CCS_JQ_BIN") && warnings[1].starts_with("config:5:"));
+        assert!(
+            warnings[0].starts_with("config:4: unknown key CCS_JQ_BIN")
+                && warnings[1].starts_with("config:5:")
+        );
     }
 
     #[test]

@@ -55,7 +55,8 @@ pub fn suggestion(wanted: &str, slugs: &[&str]) -> String {
         strsim::jaro_winkler(&wanted, &slug) + if slug.contains(&wanted) { 1.0 } else { 0.0 }
     };
     let best = slugs.iter().map(|slug| (likeness(slug), slug)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let guess = best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, slug)| format!("did you mean {slug}? "));
+    let guess =
+        best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, slug)| format!("did you mean {slug}? "));
     format!("{}The sessions are: {}", guess.unwrap_or_default(), slugs.join(", "))
 }
 

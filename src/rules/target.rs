@@ -10,9 +10,9 @@ pub const MAX_LABEL_BYTES: usize = 64 * 1024;
 /// Splits `repo@branch` at the last `@`.
 pub fn split_branch(target: &str) -> Result<Option<(&str, &str)>> {
     match target.rsplit_once('@') {
-        Some(("", _) | (_, "")) => {
-            Err(Code::Usage.error(format!("\"{target}\" lacks a repository or a branch")).hint("write repo@branch"))
-        }
+        Some(("", _) | (_, "")) => Err(Code::Usage
+            .error(format!("\"{target}\" lacks a repository or a branch"))
+            .hint("write repo@branch")),
         halves => Ok(halves),
     }
 }
@@ -53,7 +53,9 @@ pub fn session_id(text: &str) -> Result<String> {
 }
 
 pub fn check_labels(labels: &Labels) -> Result<()> {
-    if let Some((key, _)) = labels.iter().find(|(k, v)| k.is_empty() || k.contains(['=', '\n']) || v.contains('\n')) {
+    if let Some((key, _)) =
+        labels.iter().find(|(k, v)| k.is_empty() || k.contains(['=', '\n']) || v.contains('\n'))
+    {
         let hint = "a label is key=value, with a key that is not empty, on one line";
         return Err(Code::Usage.error(format!("bad label \"{key}\"")).hint(hint));
     }
@@ -71,7 +73,9 @@ pub fn check_argument(what: &str, text: &str) -> Result<()> {
         return Err(Code::Usage.error(message).hint("put it in a file, and name the file in its place"));
     }
     if text.contains('\0') {
-        return Err(Code::Usage.error(format!("the {what} holds a NUL byte")).hint("give it as plain UTF-8 text"));
+        return Err(Code::Usage
+            .error(format!("the {what} holds a NUL byte"))
+            .hint("give it as plain UTF-8 text"));
     }
     Ok(())
 }
@@ -89,7 +93,8 @@ mod tests {
 
     #[test]
     fn names_match_whole_components() {
-        let all = ["/g/h/rust-lang/rust", "/g/h/a/api", "/g/h/b/api", "/g/i/b/api", "/g/h/a/trust"].map(PathBuf::from);
+        let all = ["/g/h/rust-lang/rust", "/g/h/a/api", "/g/h/b/api", "/g/i/b/api", "/g/h/a/trust"]
+            .map(PathBuf::from);
         assert_eq!(matching(&all, "rust"), [&all[0]]);
         assert_eq!(matching(&all, "a.i"), [&all[0]; 0]);
         assert_eq!(short_names(&matching(&all, "api")), ["a/api", "h/b/api", "i/b/api"]);
@@ -109,12 +114,16 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         let alphabet: Vec<char> = "a@/.~-#; \n日😀".chars().collect();
         for _ in 0..20_000 {
-            let text: String = (0..random.usize(..10)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let text: String =
+                (0..random.usize(..10)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
             if let Ok(Some((repo, branch))) = split_branch(&text) {
                 assert_eq!(format!("{repo}@{branch}"), text);
             }
             let slug = crate::rules::slug::of_directory(&Path::new("/").join(&text), random.bool(), "a");
-            assert!(!slug.is_empty() && slug != "a" && crate::rules::slug::sanitise(&slug) == slug, "{text:?}");
+            assert!(
+                !slug.is_empty() && slug != "a" && crate::rules::slug::sanitise(&slug) == slug,
+                "{text:?}"
+            );
         }
     }
 }

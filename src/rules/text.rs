@@ -104,7 +104,9 @@ mod tests {
 
     #[test]
     fn shell_words() {
-        for (text, word) in [("a/b.c", "a/b.c"), ("", "''"), ("a b", "'a b'"), ("$x", "'$x'"), ("it's", r"'it'\''s'")] {
+        for (text, word) in
+            [("a/b.c", "a/b.c"), ("", "''"), ("a b", "'a b'"), ("$x", "'$x'"), ("it's", r"'it'\''s'")]
+        {
             assert_eq!(shell_word(text), word);
         }
     }
@@ -125,7 +127,9 @@ mod tests {
 
     #[test]
     fn cutting_counts_columns() {
-        for (text, shown) in [("abcde", "abcde"), ("abcdef", "abcd…"), ("日本語", "日本…"), ("a日本語", "a日…")] {
+        for (text, shown) in
+            [("abcde", "abcde"), ("abcdef", "abcd…"), ("日本語", "日本…"), ("a日本語", "a日…")]
+        {
             assert_eq!(cut(text, 5), shown);
         }
     }

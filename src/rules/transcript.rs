@@ -30,9 +30,16 @@ pub fn unwrapped(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let is_tag = |line: &str| {
-        (line.starts_with("<pasted_content id=") || line.starts_with("</pasted_content id=")) && line.ends_with('>')
+        (line.starts_with("<pasted_content id=") || line.starts_with("</pasted_content id="))
+            && line.ends_with('>')
     };
-    text.lines().filter(|line| !is_tag(line)).collect::<Vec<_>>().join("\n").trim_matches('\n').to_owned().into()
+    text.lines()
+        .filter(|line| !is_tag(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim_matches('\n')
+        .to_owned()
+        .into()
 }
 
 /// An ISO timestamp in epoch milliseconds.
@@ -42,11 +49,18 @@ pub fn timestamp_ms(text: &str) -> Option<u64> {
 
 #[derive(Debug, PartialEq)]
 pub enum Fact {
-    Request { text: String, at_ms: Option<u64> },
-    Answer { needs_login: bool },
+    Request {
+        text: String,
+        at_ms: Option<u64>,
+    },
+    Answer {
+        needs_login: bool,
+    },
     CustomTitle(String),
     GeneratedTitle(String),
     Closed(Closed),
+    /// The conversation went on in the background, under this id.
+    Moved(String),
 }
 
 /// Tells from a line's first bytes whether parsing it could be of use, once the last request or the
@@ -60,7 +74,11 @@ pub fn may_hold_fact(head: &[u8], requested: bool, answered: bool) -> bool {
     if requested || head.starts_with(br#"{"type":"api-request"#) {
         return has(title);
     }
-    (has(user) && !has(tool_result)) || (!answered && has(assistant)) || has(notice) || has(title)
+    (has(user) && !has(tool_result))
+        || (!answered && has(assistant))
+        || has(notice)
+        || has(title)
+        || head.starts_with(br#"{"type":"continued-in""#)
 }
 
 #[derive(Default, Deserialize)]
@@ -78,6 +96,7 @@ struct Line<'a> {
     is_sidechain: bool,
     custom_title: Option<String>,
     ai_title: Option<String>,
+    continued_in_session_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -121,12 +140,14 @@ impl Fact {
         let human = line.origin.and_then(|origin| origin.kind).is_none_or(|kind| kind == "human");
         match line.r#type {
             _ if line.is_sidechain => None,
-            "user" if human && !line.is_meta => {
-                Some(Self::Request { text: request(line.message?.content?)?, at_ms: timestamp_ms(line.timestamp) })
-            }
-            "assistant" => {
-                Some(Self::Answer { needs_login: line.error.is_some_and(|error| error.get() == "\"authentication_failed\"") })
-            }
+            "user" if human && !line.is_meta => Some(Self::Request {
+                text: request(line.message?.content?)?,
+                at_ms: timestamp_ms(line.timestamp),
+            }),
+            "assistant" => Some(Self::Answer {
+                needs_login: line.error.is_some_and(|error| error.get() == "\"authentication_failed\""),
+            }),
+            "continued-in" => line.continued_in_session_id.map(Self::Moved),
             "system" if line.subtype == "informational" => closure(line.content?.get()).map(Self::Closed),
             _ => None,
         }
@@ -136,7 +157,8 @@ impl Fact {
 fn request(content: &RawValue) -> Option<String> {
     let text: String = serde_json::from_str(content.get()).ok().or_else(|| {
         let blocks: Vec<Block> = serde_json::from_str(content.get()).ok()?;
-        (blocks.first()?.r#type == "text").then(|| blocks.into_iter().filter_map(|b| b.text).collect::<Vec<_>>().join(" "))
+        (blocks.first()?.r#type == "text")
+            .then(|| blocks.into_iter().filter_map(|b| b.text).collect::<Vec<_>>().join(" "))
     })?;
     let start: String = unwrapped(&text).chars().take(400).collect();
     let text = start.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -171,7 +193,10 @@ mod tests {
     fn requests() {
         for (content, text) in [
             (json!("  two\n words "), Some("two words")),
-            (json!([{"type": "text", "text": "a"}, {"type": "image"}, {"type": "text", "text": "b"}]), Some("a b")),
+            (
+                json!([{"type": "text", "text": "a"}, {"type": "image"}, {"type": "text", "text": "b"}]),
+                Some("a b"),
+            ),
             (json!("\n\n<pasted_content id=\"1\">\nlong\n</pasted_content id=\"1\">\n"), Some("long")),
             (json!([{"type": "tool_result", "content": "x"}]), None),
             (json!("<command-name>/clear</command-name>"), None),
@@ -181,8 +206,14 @@ mod tests {
             let line = json!({"type": "user", "message": {"content": content}, "timestamp": "1970-01-01T00:00:01.5Z"});
             assert_eq!(fact(line), text.map(|text| Fact::Request { text: text.into(), at_ms: Some(1500) }));
         }
-        assert_eq!(fact(json!({"type": "api-request-blob", "message": {"role": "user", "content": "x"}})), None);
-        assert_eq!(fact(json!({"type": "user", "origin": {"kind": "peer"}, "message": {"content": "x"}})), None);
+        assert_eq!(
+            fact(json!({"type": "api-request-blob", "message": {"role": "user", "content": "x"}})),
+            None
+        );
+        assert_eq!(
+            fact(json!({"type": "user", "origin": {"kind": "peer"}, "message": {"content": "x"}})),
+            None
+        );
     }
 
     #[test]
@@ -192,7 +223,10 @@ mod tests {
             ("Remote Control disconnected: no longer reports this session", Some(Closed::Deleted)),
             ("Remote Control disconnected: network", None),
         ] {
-            assert_eq!(fact(json!({"type": "system", "subtype": "informational", "content": content})), how.map(Fact::Closed));
+            assert_eq!(
+                fact(json!({"type": "system", "subtype": "informational", "content": content})),
+                how.map(Fact::Closed)
+            );
         }
     }
 }

@@ -84,7 +84,8 @@ impl Backward {
             if self.window_start == 0 {
                 return Ok(0);
             }
-            let size = (self.window.len() * 2).clamp(FIRST_WINDOW, MAX_WINDOW).min(self.window_start as usize);
+            let size =
+                (self.window.len() * 2).clamp(FIRST_WINDOW, MAX_WINDOW).min(self.window_start as usize);
             self.window_start -= size as u64;
             self.window.resize(size, 0);
             self.file.read_exact_at(&mut self.window, self.window_start)?;
@@ -102,8 +103,14 @@ mod tests {
     fn gives_the_lines_of_any_file_in_reverse() {
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..300 {
-            let sizes = [0, 1, 100, HEAD_BYTES, FIRST_WINDOW - 1, FIRST_WINDOW, 3 * FIRST_WINDOW, MAX_WINDOW + 9];
-            let line = |_| vec![random.u8(b'a'..=b'c'); sizes[random.usize(..sizes.len())].saturating_sub(random.usize(..3))];
+            let sizes =
+                [0, 1, 100, HEAD_BYTES, FIRST_WINDOW - 1, FIRST_WINDOW, 3 * FIRST_WINDOW, MAX_WINDOW + 9];
+            let line = |_| {
+                vec![
+                    random.u8(b'a'..=b'c');
+                    sizes[random.usize(..sizes.len())].saturating_sub(random.usize(..3))
+                ]
+            };
             let lines: Vec<_> = (0..6).map(line).collect();
             let mut file = tempfile::NamedTempFile::new().unwrap();
             file.write_all(&lines.join(&b'\n')).unwrap();

@@ -29,7 +29,8 @@ pub struct Login {
 /// Asks claude, with the credentials that a session would get. This takes some 100 ms.
 /// None if it gave no answer.
 pub fn status(context: &Context) -> Option<Login> {
-    let mut run = Run::new(context, &context.program(Key::ClaudeBin).ok()?, "claude auth status").args(["auth", "status"]);
+    let mut run = Run::new(context, &context.program(Key::ClaudeBin).ok()?, "claude auth status")
+        .args(["auth", "status"]);
     let of_tmux = tmux::run(context, &[&["show-environment", "-g"]]).unwrap_or_default();
     for (name, value) in of_tmux.lines().filter_map(|line| line.split_once('=')) {
         if CREDENTIALS.contains(&name) {

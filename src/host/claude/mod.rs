@@ -3,7 +3,11 @@
 pub mod backward;
 pub mod login;
 pub mod mcp;
+pub mod places;
 pub mod registry;
+pub mod schedule;
 pub mod summary;
 pub mod transcript;
 pub mod trust;
+pub mod turns;
+pub mod typing;

@@ -43,6 +43,12 @@ pub struct Entry {
     pub entrypoint: Option<String>,
     #[serde(deserialize_with = "lenient")]
     pub bridge_session_id: Option<String>,
+    /// When `/clear` or `/resume` last changed the conversation.
+    #[serde(deserialize_with = "lenient")]
+    pub session_since: Option<u64>,
+    /// Set once the conversation has been moved to the background.
+    #[serde(deserialize_with = "lenient")]
+    pub parked_job_id: Option<String>,
 }
 
 impl Entry {
@@ -89,7 +95,9 @@ pub fn pid_of(file: &Path) -> Option<u32> {
 
 pub fn live(context: &Context) -> Vec<Claude> {
     let directory = directory(context);
-    files::entries(&directory).filter_map(|file| read(&directory, pid_of(file.file_name().as_ref())?)).collect()
+    files::entries(&directory)
+        .filter_map(|file| read(&directory, pid_of(file.file_name().as_ref())?))
+        .collect()
 }
 
 /// The claude with this pid, if it is registered and running.
@@ -98,7 +106,8 @@ pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
     let file = directory.join(format!("{pid}.json"));
     // Claude Code rewrites the file in place, so a read may catch it half written. One that has been
     // broken for a while will not mend, and must not slow every listing.
-    let settled = || files::modified_ms(&file).is_none_or(|modified| clock::now_ms().abs_diff(modified) > 1000);
+    let settled =
+        || files::modified_ms(&file).is_none_or(|modified| clock::now_ms().abs_diff(modified) > 1000);
     let attempt = || parse(&file).map(Some).or_else(|| settled().then_some(None));
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');

@@ -25,13 +25,16 @@ pub struct Summary {
     pub closed: Option<Closed>,
     /// The last request was answered with a login error.
     pub needs_login: bool,
+    /// The id under which it went on in the background, with no request here since.
+    pub moved_to: Option<String>,
 }
 
 /// None if there is no such file.
 pub fn read(path: &Path) -> Option<Summary> {
     let file = File::open(path).ok()?;
     let metadata = file.metadata().ok()?;
-    let mut summary = Summary { modified_ms: clock::epoch_ms(metadata.modified().ok()?), ..Summary::default() };
+    let mut summary =
+        Summary { modified_ms: clock::epoch_ms(metadata.modified().ok()?), ..Summary::default() };
     let (mut custom, mut generated, mut answered) = (None, None, false);
     let mut lines = Backward::new(file, metadata.len());
     loop {
@@ -42,18 +45,24 @@ pub fn read(path: &Path) -> Option<Summary> {
             (None, Some(_)) => CUSTOM_TITLE_BYTES,
             (None, None) => TITLE_BYTES,
         };
-        let Some(line) = lines.previous(limit, |head| may_hold_fact(head, requested, answered)) else { break };
+        let Some(line) = lines.previous(limit, |head| may_hold_fact(head, requested, answered)) else {
+            break;
+        };
         match Fact::of(line) {
             Some(Fact::CustomTitle(title)) => custom = custom.or(Some(title)),
             Some(Fact::GeneratedTitle(title)) => generated = generated.or(Some(title)),
             _ if requested => {}
             Some(Fact::Request { text, at_ms }) => (summary.request, summary.requested_ms) = (text, at_ms),
             Some(Fact::Closed(how)) => summary.closed = summary.closed.or(Some(how)),
-            Some(Fact::Answer { needs_login }) if !answered => (answered, summary.needs_login) = (true, needs_login),
+            Some(Fact::Moved(id)) => summary.moved_to = summary.moved_to.or(Some(id)),
+            Some(Fact::Answer { needs_login }) if !answered => {
+                (answered, summary.needs_login) = (true, needs_login)
+            }
             _ => {}
         }
     }
-    let title = custom.or(generated).or_else(|| (lines.passed() < metadata.len()).then(|| opening_title(path))?);
+    let title =
+        custom.or(generated).or_else(|| (lines.passed() < metadata.len()).then(|| opening_title(path))?);
     Some(Summary { title: title.unwrap_or_default(), ..summary })
 }
 

@@ -38,7 +38,8 @@ pub struct Transcript {
 /// The transcripts in a folder, newest first.
 pub fn in_folder(folder: &Path) -> Vec<Transcript> {
     let transcript = |entry: std::fs::DirEntry| {
-        let id = entry.file_name().to_str()?.strip_suffix(".jsonl").filter(|id| is_session_id(id))?.to_owned();
+        let id =
+            entry.file_name().to_str()?.strip_suffix(".jsonl").filter(|id| is_session_id(id))?.to_owned();
         let modified_ms = crate::host::clock::epoch_ms(entry.metadata().ok()?.modified().ok()?);
         Some(Transcript { id, file: entry.path(), modified_ms })
     };

@@ -20,7 +20,10 @@ fn key(place: &Path) -> [&str; 3] {
 
 fn broken(file: &Path, cause: serde_json::Error) -> Error {
     Code::Fail
-        .error(format!("{} is not valid JSON of the expected shape ({cause}), and was left alone", file.display()))
+        .error(format!(
+            "{} is not valid JSON of the expected shape ({cause}), and was left alone",
+            file.display()
+        ))
         .hint("mend it, or copy back one of Claude Code's backups from ~/.claude/backups")
 }
 
@@ -30,8 +33,18 @@ fn read(file: &Path) -> Result<String> {
 
 /// Whether the directory itself has been trusted.
 pub fn is_trusted(context: &Context, place: &Path) -> Result<bool> {
+    is_any_trusted(context, [place])
+}
+
+pub fn is_any_trusted<'a>(context: &Context, places: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
     let file = context.path(Key::TrustFile);
-    Ok(json_edit::get(&read(&file)?, &key(place)).map_err(|cause| broken(&file, cause))? == Some("true"))
+    let document = read(&file)?;
+    for place in places {
+        if json_edit::get(&document, &key(place)).map_err(|cause| broken(&file, cause))? == Some("true") {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Trusts a directory. False if it was trusted already.
@@ -44,10 +57,13 @@ pub fn grant(context: &Context, place: &Path) -> Result<bool> {
         }
         let _ours = Lock::file(context, &file)?;
         let _theirs = SharedLock::take(&file)?;
-        let edited = json_edit::set(&read(&file)?, &key(place), "true").map_err(|cause| broken(&file, cause))?;
+        let edited =
+            json_edit::set(&read(&file)?, &key(place), "true").map_err(|cause| broken(&file, cause))?;
         files::replace(&file, &edited)?;
     }
-    Err(Code::Fail.error(format!("something keeps overwriting {}", file.display())).hint("run the command again"))
+    Err(Code::Fail
+        .error(format!("something keeps overwriting {}", file.display()))
+        .hint("run the command again"))
 }
 
 /// The directory that Claude Code makes beside the file while it writes.
@@ -58,7 +74,9 @@ impl SharedLock {
         let path = PathBuf::from(format!("{}.lock", file.display()));
         let attempt = || match std::fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                if files::modified_ms(&path).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS) {
+                if files::modified_ms(&path)
+                    .is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS)
+                {
                     let _ = std::fs::remove_dir(&path);
                 }
                 None
@@ -69,7 +87,9 @@ impl SharedLock {
         match clock::poll(Duration::from_millis(2 * STALE_LOCK_MS), attempt) {
             Some(Ok(())) => Ok(Self(path)),
             Some(Err(error)) => Err(Code::Fail.error(format!("cannot create {}: {error}", path.display()))),
-            None => Err(Code::Fail.error(format!("{} stays held", path.display())).hint("run the command again")),
+            None => {
+                Err(Code::Fail.error(format!("{} stays held", path.display())).hint("run the command again"))
+            }
         }
     }
 }

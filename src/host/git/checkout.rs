@@ -41,14 +41,17 @@ pub fn exists(context: &Context, repo: &Path, branch: &str) -> Result<bool> {
 fn is_away_from(place: &Path, branch: &str) -> bool {
     let Some((git_dir, _)) = linked::Worktrees::default().link(place) else { return false };
     let names_branch = |note| {
-        fs::read_to_string(git_dir.join(note)).is_ok_and(|name| name.trim_end().trim_start_matches("refs/heads/") == branch)
+        fs::read_to_string(git_dir.join(note))
+            .is_ok_and(|name| name.trim_end().trim_start_matches("refs/heads/") == branch)
     };
     ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].into_iter().any(names_branch)
 }
 
 /// Makes the worktree unless it is there. A new branch starts at `base`, else at HEAD.
 pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) -> Result<()> {
-    let unused_base = || base.inspect(|base| context.warn(format!("{branch} exists already, so the base {base} was not used")));
+    let unused_base = || {
+        base.inspect(|base| context.warn(format!("{branch} exists already, so the base {base} was not used")))
+    };
     if exists(context, repo, branch)? {
         unused_base();
         return Ok(());
@@ -67,7 +70,11 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
         return Err(Code::Fail.error(message).hint("make a worktree elsewhere with git, and give its path"));
     }
     let refs = refs.finish()?.succeeded()?.text();
-    let is_remote = |name: &&str| name.strip_prefix("refs/remotes/").and_then(|name| name.split_once('/')).is_some_and(|(_, name)| name == branch);
+    let is_remote = |name: &&str| {
+        name.strip_prefix("refs/remotes/")
+            .and_then(|name| name.split_once('/'))
+            .is_some_and(|(_, name)| name == branch)
+    };
     let remotes: Vec<_> = refs.lines().filter(is_remote).collect();
     let (is_new, start) = match remotes[..] {
         _ if refs.lines().any(|name| name == local) => (None, branch.to_owned()),
@@ -85,9 +92,12 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
     let place = path(repo, branch);
     let add = super::command(context, repo, &["worktree", "add", "--quiet"])?;
     let add = add.args(is_new.into_iter().flat_map(|tracking| [tracking, "-b", branch]));
-    add.args(["--".as_ref(), place.as_os_str(), start.as_ref()]).limit(run::slow_limit(context)).text().inspect_err(|_| {
-        let _ = fs::remove_dir(repo.join(WORKTREES));
-    })?;
+    add.args(["--".as_ref(), place.as_os_str(), start.as_ref()])
+        .limit(run::slow_limit(context))
+        .text()
+        .inspect_err(|_| {
+            let _ = fs::remove_dir(repo.join(WORKTREES));
+        })?;
     context.or_warn(copy_included(context, repo, &place));
     Ok(())
 }
@@ -114,7 +124,11 @@ fn exclude(context: &Context, repo: &Path) -> Result<()> {
     let separator = if content.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
     let append = || {
         fs::create_dir_all(&info)?;
-        OpenOptions::new().append(true).create(true).open(&file)?.write_all(format!("{separator}{line}\n").as_bytes())
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(&file)?
+            .write_all(format!("{separator}{line}\n").as_bytes())
     };
     Ok(append().with_context(|| format!("cannot write {}", file.display()))?)
 }
@@ -125,12 +139,16 @@ fn copy_included(context: &Context, repo: &Path, place: &Path) -> Result<()> {
         return Ok(());
     }
     let outside_worktrees = format!(":(exclude){WORKTREES}");
-    let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-from", INCLUDE, "--", &outside_worktrees];
-    let named = super::command(context, repo, &list)?.limit(run::slow_limit(context)).output()?.succeeded()?.stdout;
-    let ignored = super::command(context, repo, &["check-ignore", "-z", "--stdin"])?.input(named).output()?.stdout;
+    let list =
+        ["ls-files", "-z", "--others", "--ignored", "--exclude-from", INCLUDE, "--", &outside_worktrees];
+    let named =
+        super::command(context, repo, &list)?.limit(run::slow_limit(context)).output()?.succeeded()?.stdout;
+    let ignored =
+        super::command(context, repo, &["check-ignore", "-z", "--stdin"])?.input(named).output()?.stdout;
     for name in ignored.split(|byte| *byte == 0).filter(|name| !name.is_empty() && !name.ends_with(b"/")) {
         let name = Path::new(OsStr::from_bytes(name));
-        copy(&repo.join(name), &place.join(name), place).with_context(|| format!("cannot copy {}", name.display()))?;
+        copy(&repo.join(name), &place.join(name), place)
+            .with_context(|| format!("cannot copy {}", name.display()))?;
     }
     Ok(())
 }

@@ -24,7 +24,9 @@ impl Worktrees {
         let head = std::str::from_utf8(files::read_start(git_dir.join("HEAD"), &mut buffer)?).ok()?;
         let branch = match head.trim_end().strip_prefix("ref: refs/heads/")? {
             // A repository that keeps its refs in a reftable leaves this in HEAD.
-            ".invalid" => super::run(context, place, &["symbolic-ref", "--short", "HEAD"]).ok()?.trim_end().to_owned(),
+            ".invalid" => {
+                super::run(context, place, &["symbolic-ref", "--short", "HEAD"]).ok()?.trim_end().to_owned()
+            }
             branch => branch.to_owned(),
         };
         Some(Worktree { repo, branch })
@@ -33,7 +35,8 @@ impl Worktrees {
     /// A linked worktree's own git directory, and its main checkout.
     pub fn link(&mut self, place: &Path) -> Option<(PathBuf, PathBuf)> {
         let mut buffer = [0; 4096];
-        let link = files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
+        let link =
+            files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
         let git_dir = place.join(OsStr::from_bytes(link));
         let common = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
         let main = self.main_checkouts.entry(common.to_owned()).or_insert_with(|| main_checkout(common));

@@ -1,6 +1,7 @@
 //! git, run so that it can neither prompt nor be pointed at another repository.
 
 pub mod checkout;
+pub mod finished;
 pub mod linked;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +18,11 @@ pub fn command(context: &Context, directory: &Path, arguments: &[&str]) -> Resul
     let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
     let run = Run::new(context, &context.program(Key::GitBin)?, format!("git {verb}"));
     // Without optional locks, a look never makes the user's own git command fail on index.lock.
-    Ok(run.directory(directory).env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0").args(arguments))
+    Ok(run
+        .directory(directory)
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .args(arguments))
 }
 
 /// What git printed, if it succeeded.

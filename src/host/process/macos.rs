@@ -15,7 +15,10 @@ use super::Process;
 unsafe fn info<T>(pid: u32, flavor: c_int) -> Option<T> {
     let (mut value, size) = (MaybeUninit::<T>::zeroed(), size_of::<T>() as c_int);
     // SAFETY: the buffer has `size` bytes, and is read only if the kernel filled all of them.
-    unsafe { (libc::proc_pidinfo(pid as c_int, flavor, 0, value.as_mut_ptr().cast(), size) == size).then(|| value.assume_init()) }
+    unsafe {
+        (libc::proc_pidinfo(pid as c_int, flavor, 0, value.as_mut_ptr().cast(), size) == size)
+            .then(|| value.assume_init())
+    }
 }
 
 fn bytes(text: &[libc::c_char]) -> Vec<u8> {
@@ -25,7 +28,10 @@ fn bytes(text: &[libc::c_char]) -> Vec<u8> {
 pub fn process(pid: u32) -> Option<Process> {
     // SAFETY: each type is the one that its flavor fills.
     let (bsd, task) = unsafe {
-        (info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?, info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO))
+        (
+            info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?,
+            info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO),
+        )
     };
     (bsd.pbi_status != libc::SZOMB).then(|| Process {
         pid,
@@ -41,7 +47,8 @@ pub fn pids() -> Vec<u32> {
     let count = unsafe { libc::proc_listallpids(null_mut(), 0) };
     let mut pids = vec![0_u32; count.max(0) as usize + 256];
     // SAFETY: the size given is the buffer's.
-    let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(pids.as_slice()) as c_int) };
+    let count =
+        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(pids.as_slice()) as c_int) };
     pids.truncate(count.max(0) as usize);
     pids
 }
@@ -52,7 +59,9 @@ pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     let mut buffer = vec![0_u8; 1 << 20];
     let mut size = buffer.len();
     // SAFETY: `size` is the buffer's, and nothing is written to the kernel.
-    (unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) } == 0).then_some(())?;
+    (unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) }
+        == 0)
+        .then_some(())?;
     let (count, rest) = buffer[..size].split_first_chunk()?;
     let words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
     Some(words.take(c_int::from_ne_bytes(*count) as usize).collect::<Vec<_>>().join(&0))
@@ -68,7 +77,8 @@ fn sysctl(name: &CStr) -> Option<Vec<u8>> {
     let mut buffer = vec![0_u8; 64];
     let mut size = buffer.len();
     // SAFETY: `size` is the buffer's, and nothing is written to the kernel.
-    let status = unsafe { libc::sysctlbyname(name.as_ptr(), buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) };
+    let status =
+        unsafe { libc::sysctlbyname(name.as_ptr(), buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) };
     buffer.truncate(size);
     (status == 0).then_some(buffer)
 }

@@ -56,7 +56,12 @@ impl Process {
 
     pub fn arguments(&self) -> Vec<String> {
         let text = |word: &[u8]| String::from_utf8_lossy(word).into_owned();
-        system::arguments(self.pid).unwrap_or_default().split(|byte| *byte == 0).filter(|word| !word.is_empty()).map(text).collect()
+        system::arguments(self.pid)
+            .unwrap_or_default()
+            .split(|byte| *byte == 0)
+            .filter(|word| !word.is_empty())
+            .map(text)
+            .collect()
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {

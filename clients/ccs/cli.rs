@@ -1,0 +1,111 @@
+//! The verbs, and handing the command line to one of them.
+
+use ccs::api::{Code, Result};
+use clap::{Parser, Subcommand};
+
+use crate::verbs::*;
+
+/// Start, list, message, park, restore and clean up Claude Code sessions in tmux
+#[derive(Parser)]
+#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(override_usage = "ccs <COMMAND>\n       ccs --version")]
+pub struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  ccs new --tmp -- summarise the news
+  ccs ls -l";
+
+#[derive(Subcommand)]
+enum Verb {
+    New(new::Args),
+    Ls(ls::Args),
+    Agents(ls::AgentsArgs),
+    Attach(attach::Args),
+    Send(send::Args),
+    Wait(wait::Args),
+    Read(read::Args),
+    Watch(watch::Args),
+    Top(top::Args),
+    Kill(kill::Args),
+    Reap(reap::Args),
+    Restore(restore::Args),
+    Adopt(adopt::Args),
+    Promote(promote::Args),
+    Gc(gc::Args),
+    Hub(hub::Args),
+    Resolve(resolve::Args),
+    Trust(trust::Args),
+    Config(config::Args),
+    Doctor(doctor::Args),
+    Units(units::Args),
+    Skill(skill::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+    Rpc(rpc::Args),
+    Version(version::Args),
+    #[command(hide = true)]
+    Hook(hook::Args),
+}
+
+/// Returns the exit code.
+pub fn run() -> Result<u8> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if let Some(first) = words.get_mut(1).filter(|first| *first == "--version" || *first == "-V") {
+        *first = "version".into();
+    }
+    let cli = match Cli::try_parse_from(&words) {
+        Ok(cli) => cli,
+        Err(error) => return Ok(refuse(&error, words.get(1).is_some_and(|verb| verb == "new"))),
+    };
+    match cli.verb {
+        Verb::New(args) => new::run(args),
+        Verb::Ls(args) => ls::run(args),
+        Verb::Agents(args) => ls::agents(args),
+        Verb::Attach(args) => attach::run(args),
+        Verb::Send(args) => send::run(args),
+        Verb::Wait(args) => wait::run(args),
+        Verb::Read(args) => read::run(args),
+        Verb::Watch(args) => watch::run(args),
+        Verb::Top(args) => top::run(args),
+        Verb::Kill(args) => kill::run(args),
+        Verb::Reap(args) => reap::run(args),
+        Verb::Restore(args) => restore::run(args),
+        Verb::Adopt(args) => adopt::run(args),
+        Verb::Promote(args) => promote::run(args),
+        Verb::Gc(args) => gc::run(args),
+        Verb::Hub(args) => hub::run(args),
+        Verb::Resolve(args) => resolve::run(args),
+        Verb::Trust(args) => trust::run(args),
+        Verb::Config(args) => config::run(args),
+        Verb::Doctor(args) => doctor::run(args),
+        Verb::Units(args) => units::run(args),
+        Verb::Skill(args) => skill::run(args),
+        Verb::Completions(args) => completions::run(args),
+        Verb::Man(args) => man::run(args),
+        Verb::Rpc(args) => rpc::run(args),
+        Verb::Version(args) => version::run(args),
+        Verb::Hook(args) => hook::run(args),
+    }
+}
+
+/// Prints the help that was asked for, or what is wrong with the command line.
+fn refuse(error: &clap::Error, is_new: bool) -> u8 {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return 0;
+    }
+    let text = error.render().to_string();
+    let Some(cause) = text.strip_prefix("error: ") else {
+        crate::output::prompt(&text);
+        return Code::Usage.exit();
+    };
+    crate::output::note(cause.trim_end());
+    if is_new {
+        new::print_failure(&Code::Usage.error(cause.split("\n\n").next().unwrap_or(cause)));
+    }
+    Code::Usage.exit()
+}

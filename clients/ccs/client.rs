@@ -1,0 +1,183 @@
+//! Calling the server. A request is never sent twice.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+
+use ccs::api::hello::{HelloParams, Progress};
+use ccs::api::{Code, Error, Method, Result, VERSION};
+use ccs::host::context::Caller;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::progress::{self, Indicator};
+use crate::{output, start};
+
+pub struct Client {
+    reader: BufReader<UnixStream>,
+    /// What goes out with the next request, to save a round trip.
+    unsent: Vec<u8>,
+    line: Vec<u8>,
+    last_id: u64,
+    shows_progress: bool,
+    warned: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Incoming<'a> {
+    id: Option<u64>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    error: Option<Error>,
+    method: Option<&'a str>,
+    params: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Warnings {
+    #[serde(default)]
+    warnings: Vec<String>,
+}
+
+const HELLO_ID: u64 = 1;
+
+/// Makes one call on a connection of its own.
+pub fn call<M: Method>(params: M) -> Result<M::Output> {
+    Client::connect()?.call(params)
+}
+
+pub fn gone() -> Error {
+    Code::Server
+        .error("the server went away before it answered")
+        .hint("the call may have taken effect; look with `ccs ls` before you repeat it")
+}
+
+pub fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| {
+        Code::Server
+            .error(format!("cannot understand the server: {error}"))
+            .hint("`ccs doctor` compares the versions")
+    })
+}
+
+impl Client {
+    pub fn connect() -> Result<Self> {
+        Self::open(progress::is_wanted())
+    }
+
+    /// A connection that shows no progress, for a verb that has the terminal to itself.
+    pub fn connect_quietly() -> Result<Self> {
+        Self::open(false)
+    }
+
+    fn open(shows_progress: bool) -> Result<Self> {
+        let caller = Caller::this_process();
+        let reader = BufReader::with_capacity(1 << 16, start::connect(&caller)?);
+        let mut client = Self {
+            reader,
+            unsent: Vec::new(),
+            line: Vec::new(),
+            last_id: 0,
+            shows_progress,
+            warned: Vec::new(),
+        };
+        client.queue(&HelloParams {
+            cwd: caller.cwd,
+            env: Some(caller.env),
+            version: Some(VERSION.into()),
+            progress: shows_progress,
+        });
+        Ok(client)
+    }
+
+    fn queue<M: Method>(&mut self, params: &M) {
+        self.last_id += 1;
+        let (id, params) = (self.last_id, serde_json::to_string(params).expect("plain data"));
+        let _ = writeln!(
+            self.unsent,
+            r#"{{"jsonrpc":"2.0","id":{id},"method":"{}","params":{params}}}"#,
+            M::NAME
+        );
+    }
+
+    /// Calls a method, and prints its warnings.
+    pub fn call<M: Method>(&mut self, params: M) -> Result<M::Output> {
+        self.call_as(params)
+    }
+
+    /// As [`Self::call`], reading the result as another type.
+    pub fn call_as<M: Method, T: DeserializeOwned>(&mut self, params: M) -> Result<T> {
+        self.queue(&params);
+        self.answer()
+    }
+
+    /// The connection, once the server has taken its `hello`.
+    pub fn into_stream(mut self) -> Result<UnixStream> {
+        self.answer::<Warnings>()?;
+        Ok(self.reader.into_inner())
+    }
+
+    /// Waits for the next notification, and returns its parameters.
+    pub fn notification<T: DeserializeOwned>(&mut self) -> Result<T> {
+        loop {
+            self.read_line(&mut None)?;
+            if let Incoming { params: Some(params), method, .. } = decode(&self.line)?
+                && method != Some("progress")
+            {
+                return decode(params.get().as_bytes());
+            }
+        }
+    }
+
+    fn answer<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.reader.get_mut().write_all(&std::mem::take(&mut self.unsent)).map_err(|_| gone())?;
+        let mut indicator = self.shows_progress.then(Indicator::new);
+        loop {
+            self.read_line(&mut indicator)?;
+            let incoming: Incoming = decode(&self.line)?;
+            if let (Some("progress"), Some(params), Some(indicator)) =
+                (incoming.method, incoming.params, &mut indicator)
+            {
+                indicator.set(decode::<Progress>(params.get().as_bytes())?.message);
+            }
+            let result = incoming.result.map(|result| result.get().as_bytes());
+            let warnings = match (&incoming.error, result) {
+                (Some(error), _) => error.data.warnings.clone(),
+                // Looking for the word is much quicker than reading a long result one more time.
+                (None, Some(result)) if memchr::memmem::find(result, b"\"warnings\"").is_some() => {
+                    decode::<Warnings>(result)?.warnings
+                }
+                _ => Vec::new(),
+            };
+            for warning in warnings {
+                if !self.warned.contains(&warning) {
+                    indicator.as_mut().map(Indicator::clear);
+                    output::note(&warning);
+                    self.warned.push(warning);
+                }
+            }
+            match (incoming.error, result) {
+                (Some(error), _) => return Err(error),
+                (None, Some(result)) if incoming.id != Some(HELLO_ID) || self.last_id == HELLO_ID => {
+                    return decode(result);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_line(&mut self, indicator: &mut Option<Indicator>) -> Result<()> {
+        self.line.clear();
+        if self.shows_progress {
+            let _ = self.reader.get_ref().set_read_timeout(indicator.as_ref().map(|_| progress::TICK));
+        }
+        loop {
+            indicator.as_mut().map(Indicator::draw);
+            match self.reader.read_until(b'\n', &mut self.line) {
+                Ok(_) if self.line.ends_with(b"\n") => return Ok(()),
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                _ => return Err(gone()),
+            }
+        }
+    }
+}

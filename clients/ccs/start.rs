@@ -1,0 +1,59 @@
+//! Reaching a server, and starting one if there is none.
+
+use std::io::ErrorKind;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileTypeExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use ccs::api::{Code, Result};
+use ccs::host::context::{Caller, Context, PROGRAM_DIR};
+use ccs::host::socket;
+use ccs::rules::environment::OF_THE_USER;
+use ccs::rules::settings::Key;
+
+pub fn connect(caller: &Caller) -> Result<UnixStream> {
+    let path = socket::path(caller);
+    socket::prepare_directory(&path)?;
+    let refuse = |cause: String| {
+        let hint = "set CCS_SOCKET to a free, short path in a directory of your own";
+        Err(Code::Server.error(format!("cannot use the socket {}: {cause}", path.display())).hint(hint))
+    };
+    match UnixStream::connect(&path) {
+        Ok(stream) => socket::peer(&stream).map(|_| stream),
+        Err(_) if path.symlink_metadata().is_ok_and(|file| !file.file_type().is_socket()) => {
+            refuse("another kind of file is there".into())
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {
+            start(caller, &path)
+        }
+        Err(error) => refuse(error.to_string()),
+    }
+}
+
+/// Starts the `ccsd` that lies beside this program, already connected, so that there is nothing to wait for.
+fn start(caller: &Caller, socket: &Path) -> Result<UnixStream> {
+    let program = PROGRAM_DIR.join("ccsd");
+    let settings = Context::new(Arc::new(caller.clone()), None).settings;
+    let start = || {
+        let (ours, theirs) = UnixStream::pair()?;
+        let mut command = Command::new(&program);
+        command
+            .arg(ccs::server::CONNECTED)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        // The server outlives this caller, so it gets none of the caller's settings or secrets.
+        command.env_clear().envs(caller.env.iter().filter(|(name, _)| OF_THE_USER.contains(&name.as_str())));
+        command.env("CCS_SOCKET", socket).env(Key::ServerIdleMs.name(), settings.text(Key::ServerIdleMs));
+        // It forks at once, and this waits only for that.
+        command.status().map(|_| ours)
+    };
+    start().map_err(|error: std::io::Error| {
+        Code::Server
+            .error(format!("cannot start {}: {error}", program.display()))
+            .hint("install ccs and ccsd in one directory")
+    })
+}

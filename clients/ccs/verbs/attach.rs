@@ -1,0 +1,68 @@
+use std::io::IsTerminal;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use ccs::api::attach::{AttachParams, Attachment};
+use ccs::api::ls::LsParams;
+use ccs::api::{Code, Needs, Result};
+use ccs::host::context::Context;
+
+use crate::{arguments, client, output};
+
+/// Show a session in this terminal, waking it if it is asleep
+///
+/// Inside tmux it switches the client, and does not nest.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ccs attach api
+  ccs attach")]
+pub struct Args {
+    /// The session; without it, you pick from a list
+    #[arg(value_parser = arguments::slug, allow_hyphen_values = true)]
+    slug: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    match args.slug.map_or_else(pick, |slug| Ok(Some(slug)))? {
+        Some(slug) => enter(client::call(AttachParams { slug })?),
+        None => Ok(0),
+    }
+}
+
+/// Becomes the tmux client. It returns only if that fails.
+pub fn enter(Attachment { command, .. }: Attachment) -> Result<u8> {
+    let error = Command::new(&command[0]).args(&command[1..]).exec();
+    Err(Code::Tmux.error(format!("cannot run {}: {error}", command[0])))
+}
+
+fn pick() -> Result<Option<String>> {
+    if !std::io::stdin().is_terminal() {
+        Context::local().check(Needs::Tmux)?;
+        return Err(Code::Usage
+            .error("without a terminal there is no list to pick from")
+            .hint("name a session: `ccs attach <slug>`"));
+    }
+    let rows = client::call(LsParams::default())?.sessions;
+    if rows.is_empty() {
+        return Err(Code::NotFound.error("there are no sessions").hint("start one with `ccs new`"));
+    }
+    let slugs: Vec<_> = rows.iter().map(|row| row.slug.clone().unwrap_or_default()).collect();
+    let numbered = rows
+        .into_iter()
+        .zip(&slugs)
+        .zip(1..)
+        .map(|((row, slug), number)| [format!("{number}) {slug}"), row.status]);
+    output::prompt(&format!("{}Attach to which number? ", output::columns(numbered)));
+    let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    if answer.trim().is_empty() {
+        return Ok(None);
+    }
+    let picked = answer.trim().parse::<usize>().ok().and_then(|number| slugs.get(number.checked_sub(1)?));
+    let refusal = || {
+        Code::Usage
+            .error(format!("\"{}\" is not in the list", answer.trim()))
+            .hint(format!("type a number from 1 to {}", slugs.len()))
+    };
+    picked.cloned().map(Some).ok_or_else(refusal)
+}

@@ -1,0 +1,7 @@
+use super::Done;
+
+method! {
+    "adopt" needs Tmux -> Done;
+    /// Not built yet.
+    pub struct AdoptParams {}
+}

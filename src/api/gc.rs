@@ -1,0 +1,13 @@
+use super::Done;
+
+method! {
+    "gc.plan" needs Tmux -> Done;
+    /// Not built yet.
+    pub struct GcPlanParams {}
+}
+
+method! {
+    "gc.apply" needs Tmux -> Done;
+    /// Not built yet.
+    pub struct GcApplyParams {}
+}

@@ -1,0 +1,7 @@
+use super::Done;
+
+method! {
+    "send" needs Tmux -> Done;
+    /// Not built yet.
+    pub struct SendParams {}
+}

@@ -1,0 +1,7 @@
+use super::Done;
+
+method! {
+    "wait" needs Tmux -> Done;
+    /// Not built yet.
+    pub struct WaitParams {}
+}

@@ -1,0 +1,5 @@
+use super::context::Context;
+
+pub fn reaper_timer_runs(_context: &Context) -> bool {
+    false
+}

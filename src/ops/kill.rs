@@ -1,0 +1,140 @@
+use std::path::Path;
+use std::time::Duration;
+
+use super::sessions::{Locked, Session, Sessions};
+use super::stop::{self, Family};
+use crate::api::kill::{KillParams, Killed};
+use crate::api::{Code, Error, Result};
+use crate::host::claude::registry::Claude;
+use crate::host::clock;
+use crate::host::context::Context;
+use crate::host::git::{self, linked};
+use crate::host::process::{Process, Tree};
+use crate::rules::settings::Key;
+use crate::rules::text::{shell_path, shell_word};
+
+/// How long a caller that is about to be ended gets to print the reply.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub fn run(context: &Context, params: KillParams) -> Result<Killed> {
+    match (params.slug, params.own) {
+        (Some(slug), false) => by_slug(context, &slug, params.force),
+        (None, true) => own(context, params.force),
+        _ => Err(Code::Usage.error("give either one slug or --self").hint("`ccs ls` shows the slugs")),
+    }
+}
+
+fn hub_refusal() -> Error {
+    Code::Hub.error("the hub cannot be killed").hint("use `ccs hub restart` or `ccs hub down`")
+}
+
+fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
+    if slug == context.settings.text(Key::HubSlug) {
+        return Err(hub_refusal());
+    }
+    let locked = Locked::find(context, slug)?;
+    let session = &locked.session;
+    if session.is_hub(context) {
+        return Err(hub_refusal());
+    }
+    let is_own = session.holds_caller(context);
+    if is_own && !force {
+        let message = format!("{slug} is the session that this command runs in");
+        return Err(Code::OwnSession.error(message).hint("use `ccs kill --self`, or --force"));
+    }
+    if session.entry().is_some_and(|entry| entry.is_working()) && !force {
+        let message = format!("{slug} is working (its status is {})", session.status());
+        return Err(Code::Working
+            .error(message)
+            .hint(format!("let it finish with `ccs wait {slug}`, or use --force")));
+    }
+    end(context, locked, is_own)
+}
+
+fn own(context: &Context, force: bool) -> Result<Killed> {
+    let sessions = Sessions::observe(context)?;
+    let lineage = context.caller.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage());
+    let registered = |process: Process| sessions.claudes().find(|claude| claude.process.pid == process.pid);
+    let nearest = lineage.take_while(|process| !process.is_tmux()).find_map(registered);
+    // A claude that the user started in a split, or that a session started, is not that session.
+    let is_own = |session: &&Session| match nearest {
+        Some(claude) => session.claude() == Some(claude),
+        None => session.holds_caller(context),
+    };
+    match (sessions.managed.iter().find(is_own), nearest) {
+        (Some(session), _) if session.is_hub(context) => Err(hub_refusal()),
+        (Some(session), _) => {
+            session.place.as_ref().map(|place| ensure_clean(context, place, force)).transpose()?;
+            end(context, Locked::again(context, session)?, true)
+        }
+        (None, Some(claude)) => end_outside(context, &sessions, claude, force),
+        (None, None) => Err(Code::Usage
+            .error("this command does not run inside a Claude Code session")
+            .hint("name one: `ccs kill <slug>`")),
+    }
+}
+
+fn ensure_clean(context: &Context, place: &Path, force: bool) -> Result<()> {
+    if !force && place.is_dir() && git::has_changes(context, place)? {
+        let message = format!("{} has uncommitted changes", place.display());
+        return Err(Code::Dirty.error(message).hint("commit or stash them first, or use --force"));
+    }
+    Ok(())
+}
+
+fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
+    let session = &locked.session;
+    let killed = Killed {
+        slug: Some(session.slug.clone()),
+        tmux: Some(session.pane.session.clone()),
+        ..report(context, session.id.as_deref(), session.place.as_deref())
+    };
+    stop::dismiss(context, session);
+    if is_own {
+        after_farewell(context, move |context| {
+            let locked = locked;
+            stop::end_session(context, &locked.sessions, &locked.session)
+        });
+    } else {
+        stop::end_session(context, &locked.sessions, session)?;
+    }
+    Ok(killed)
+}
+
+fn end_outside(
+    context: &Context,
+    sessions: &Sessions,
+    Claude { entry, process }: &Claude,
+    force: bool,
+) -> Result<Killed> {
+    ensure_clean(context, &entry.cwd, force)?;
+    let (sessions, process) = (sessions.clone(), process.clone());
+    after_farewell(context, move |context| {
+        Family::of_process(&Tree::read(), &sessions, &process)
+            .end(context.settings.seconds(Key::AdoptTimeout))
+    });
+    Ok(report(context, Some(&entry.session_id), Some(&entry.cwd)))
+}
+
+/// The caller ends with its session, so it is answered first.
+fn after_farewell(context: &Context, end: impl FnOnce(&Context) -> Result<()> + Send + 'static) {
+    context.after_reply(|context| {
+        clock::until(FAREWELL, || context.is_abandoned());
+        if let Err(error) = end(context) {
+            tracing::warn!(%error, "could not end the caller's session");
+        }
+    });
+}
+
+fn report(context: &Context, id: Option<&str>, place: Option<&Path>) -> Killed {
+    Killed {
+        slug: None,
+        tmux: None,
+        session_id: id.map(str::to_owned),
+        path: place.map(Path::to_owned),
+        resume: id
+            .zip(place)
+            .map(|(id, place)| format!("cd {} && claude --resume {}", shell_path(place), shell_word(id))),
+        worktree: place.and_then(|place| linked::worktree(context, place)),
+    }
+}

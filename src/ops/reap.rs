@@ -1,0 +1,209 @@
+//! Putting idle sessions to sleep.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::launch::{self, Launch};
+use super::sessions::{Locked, Session, Sessions};
+use super::stop::{self, Family};
+use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
+use crate::api::{Code, Outcome, Result};
+use crate::host::claude::registry::{self, Entry};
+use crate::host::claude::{schedule, transcript};
+use crate::host::context::Context;
+use crate::host::process::{Process, Tree};
+use crate::host::{clock, failpoint, files, records, tmux};
+use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::pane::Start;
+use crate::rules::reap::{self, Facts, Verdict};
+use crate::rules::record::{Fate, Options, Record};
+use crate::rules::settings::Key;
+
+/// The pane option that holds when the reaper first found the pane without its last viewer, or of unknown age.
+const STAMP: &str = "@ccs_unviewed_since";
+
+pub fn plan(context: &Context, params: ReapPlanParams) -> Result<ReapPlan> {
+    let limit = params.idle_ms.unwrap_or(context.settings.number(Key::EngineIdleKillMs));
+    let sessions = Sessions::observe(context)?;
+    let (tree, records) = (Tree::read(), records::launched(context)?);
+    let clocks = if limit > 0 { clocks(context, &sessions.managed)? } else { HashMap::new() };
+    let item = |session: &Session| {
+        let idle_since = clocks.get(&session.pane.id).copied();
+        let (action, reason) = match judge(context, session, &records, idle_since, limit) {
+            Verdict::Reap(reason) => (ReapAction::Reap, reason),
+            Verdict::Keep(reason) => (ReapAction::Keep, reason),
+        };
+        let (slug, session_id, path) = (session.slug.clone(), session.id.clone(), session.place.clone());
+        let rss_mb = Family::of(&tree, &sessions, session).rss_mb();
+        ReapItem { slug, session_id, path, action, reason, rss_mb, idle_ms: limit, idle_since }
+    };
+    Ok(ReapPlan { idle_ms: limit, items: sessions.managed.iter().map(item).collect() })
+}
+
+pub fn apply(context: &Context, params: ReapApplyParams) -> Result<ReapReport> {
+    let one = |item: ReapItem| {
+        let (outcome, reason) = match (item.action == ReapAction::Reap).then(|| put_to_sleep(context, &item))
+        {
+            None => (Outcome::Kept, item.reason),
+            Some(Ok(Verdict::Reap(reason))) => (Outcome::Done, reason),
+            Some(Ok(Verdict::Keep(reason))) => (Outcome::Kept, reason),
+            Some(Err(error)) if [Code::NotFound, Code::Working].contains(&error.code()) => {
+                (Outcome::Kept, error.message)
+            }
+            Some(Err(error)) => (Outcome::Failed, error.to_string()),
+        };
+        let rss_mb = if outcome == Outcome::Done { item.rss_mb } else { 0 };
+        Reaped { slug: item.slug, session_id: item.session_id, outcome, reason, rss_mb }
+    };
+    Ok(ReapReport { items: params.items.into_iter().map(one).collect() })
+}
+
+/// Judges the session again under the lock that `send` takes too, and reaps it if nothing has changed.
+fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<Verdict> {
+    context.progress(format!("putting {} to sleep", item.slug));
+    let Locked { session, sessions, lock: _lock } = &Locked::find(context, &item.slug)?;
+    let records = records::launched(context)?;
+    let idle_since = clocks(context, std::slice::from_ref(session))?.remove(&session.pane.id);
+    let verdict = judge(context, session, &records, idle_since, item.idle_ms);
+    let (Verdict::Reap(_), Some(claude), Some((id, place))) =
+        (&verdict, session.claude(), session.conversation())
+    else {
+        return Ok(verdict);
+    };
+    if (&session.id, idle_since) != (&item.session_id, item.idle_since) {
+        return Ok(Verdict::Keep("it has been used since the plan".into()));
+    }
+    if !place.is_dir() {
+        return Ok(Verdict::Keep("its directory is gone, so it could not be woken".into()));
+    }
+
+    // The record comes first: it is what makes the session asleep, not stopped, if the server dies below.
+    launch::remember(context, session, Fate::Asleep)?;
+    failpoint::reach("reap-recorded");
+    let ended = stop::end_claude_if(sessions, session, || {
+        let is_untouched = registry::read(&registry::directory(context), claude.entry.pid)
+            .is_some_and(|now| now.entry == claude.entry);
+        let is_alone = tmux::display(context, &session.pane.id, "#{session_attached}")? == "0";
+        if is_untouched && is_alone {
+            Ok(())
+        } else {
+            Err(Code::Working.error("it has been used since the plan"))
+        }
+    });
+    if let Err(error) = ended {
+        context.or_warn(launch::remember(context, session, Fate::Running));
+        return Err(error);
+    }
+
+    let options = Options { labels: session.labels(), ..options(&records, session) };
+    // A pane that ran claude with no shell after it has closed, and is made anew.
+    let sessions = Sessions::observe(context)?;
+    let replaces = sessions.get(&session.slug).filter(|now| now.pane.id == session.pane.id);
+    Launch { options, replaces, ..Launch::new(&session.slug, place, id, Start::Asleep) }
+        .start(context, &sessions)?;
+    Ok(verdict)
+}
+
+fn options(records: &[Record], session: &Session) -> Options {
+    let ids = [session.id.as_ref(), session.pane.launch.as_ref().map(|(_, id)| id)];
+    // Where hooks are off, only the conversation that the pane began with has a record.
+    let record = ids.into_iter().flatten().find_map(|id| records.iter().find(|record| record.id == *id));
+    record.map(|record| record.options.clone()).unwrap_or_default()
+}
+
+fn judge(
+    context: &Context,
+    session: &Session,
+    records: &[Record],
+    idle_since: Option<u64>,
+    limit: u64,
+) -> Verdict {
+    let entry = session.entry();
+    let is_launcher = |(_, id): &(Start, String)| {
+        session
+            .pane
+            .pid
+            .and_then(Process::get)
+            .is_some_and(|pane| pane.arguments().iter().any(|word| word.contains(id)))
+    };
+    let mut facts = Facts {
+        hub: session.is_hub(context),
+        keep_awake: options(records, session).keep_awake,
+        status: session.status(),
+        viewer: session.attached,
+        remote: entry.and_then(Entry::bridge).is_some() && context.settings.text(Key::ReapRemote) != "on",
+        backgrounded: entry.is_some_and(|entry| entry.parked_job_id.is_some()),
+        by_hand: !session.pane.launch.as_ref().is_some_and(is_launcher),
+        idle_ms: idle_since.map(|since| clock::now_ms().saturating_sub(since)),
+        ..Facts::default()
+    };
+    // These cost a process and a whole transcript, so they are looked at only when nothing else keeps it.
+    if let (Verdict::Reap(_), Some(entry)) = (reap::decide(&facts, limit), entry) {
+        facts.scheduled = schedule::has_job(entry, session.transcript(context).as_deref());
+        let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]]);
+        facts.box_in_use = !screen.is_ok_and(|screen| input_box(&screen) == InputBox::Empty);
+    }
+    reap::decide(&facts, limit)
+}
+
+/// Since when each live, unviewed session has had no turn and no viewer, by pane. It starts the
+/// clocks that are not running, which is the one thing that a plan writes.
+fn clocks(context: &Context, sessions: &[Session]) -> Result<HashMap<String, u64>> {
+    let unviewed: Vec<_> =
+        sessions.iter().filter(|session| !session.attached).filter_map(|s| Some((s, s.entry()?))).collect();
+    if unviewed.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let mut now = clock::now_ms();
+    let mut views = views(context)?;
+    // A stamp from the second in which a viewer came would not count.
+    if views.values().any(|view| view.last_attached == Some(now / 1000)) {
+        std::thread::sleep(Duration::from_millis(1000 - now % 1000));
+        (now, views) = (clock::now_ms(), self::views(context)?);
+    }
+    let mut clocks = HashMap::new();
+    for (session, entry) in unviewed {
+        let pane = &session.pane.id;
+        let Some(view) = views.get(pane).filter(|view| !view.attached) else { continue };
+        let needs_stamp = view.last_attached.is_some() || entry.status_updated_at.is_none();
+        let mut stamp = view.stamp;
+        if needs_stamp && !reap::is_stamp_current(stamp, view.last_attached) {
+            let stamped = tmux::run(context, &[&["set-option", "-p", "-t", pane, STAMP, &now.to_string()]]);
+            let Ok(_) = stamped else { continue };
+            stamp = Some(now);
+        }
+        // An old release does not say when its turn ended, but its transcript does.
+        let written = || files::modified_ms(&transcript::predicted(context, &entry.cwd, &entry.session_id));
+        let times = [
+            entry.status_updated_at.or_else(written),
+            entry.prompted_at,
+            entry.session_since,
+            entry.started_at,
+            stamp,
+        ];
+        clocks.extend(times.into_iter().max().flatten().map(|since| (pane.clone(), since)));
+    }
+    Ok(clocks)
+}
+
+#[derive(Default)]
+struct View {
+    attached: bool,
+    last_attached: Option<u64>,
+    stamp: Option<u64>,
+}
+
+/// By pane, across all the sessions that show it.
+fn views(context: &Context) -> Result<HashMap<String, View>> {
+    let format = format!("#{{pane_id}}\t#{{session_attached}}\t#{{session_last_attached}}\t#{{{STAMP}}}");
+    let mut views: HashMap<_, View> = HashMap::new();
+    for line in tmux::run(context, &[&["list-panes", "-a", "-F", &format]])?.lines() {
+        if let [pane, attached, last_attached, stamp] = line.split('\t').collect::<Vec<_>>()[..] {
+            let view = views.entry(pane.to_owned()).or_default();
+            view.attached |= attached != "0";
+            view.last_attached = view.last_attached.max(last_attached.parse().ok());
+            view.stamp = stamp.parse().ok();
+        }
+    }
+    Ok(views)
+}

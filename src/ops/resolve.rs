@@ -1,0 +1,21 @@
+use super::sessions::Sessions;
+use super::target::Target;
+use crate::api::Result;
+use crate::api::resolve::{ResolveParams, Resolved};
+use crate::host::context::Context;
+
+pub fn run(context: &Context, params: ResolveParams) -> Result<Resolved> {
+    let Target { place, mut slug, .. } = Target::either(context, params.target.as_deref(), params.tmp)?;
+    // Without tmux there is no session that could hold the slug.
+    if context.tmux_program().is_ok() {
+        let sessions = Sessions::observe(context)?;
+        let hashed = crate::rules::slug::with_hash(&slug, &place);
+        let held_by_another = sessions
+            .get(&slug)
+            .is_some_and(|holder| holder.place.as_ref().is_some_and(|held| *held != place));
+        if held_by_another || sessions.get(&hashed).is_some() {
+            slug = hashed;
+        }
+    }
+    Ok(Resolved { slug, path: place })
+}

@@ -1,0 +1,185 @@
+//! Ending a claude and what it started, and nothing else.
+
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, getsid};
+
+use super::launch;
+use super::sessions::{Session, Sessions};
+use crate::api::{Code, Result};
+use crate::host::context::Context;
+use crate::host::process::{Process, Tree};
+use crate::host::{clock, failpoint, records, tmux};
+use crate::rules::record::Fate;
+use crate::rules::slug::base_name;
+
+/// How long claude may take to save its work and run its hooks.
+const CLAUDE_LIMIT: Duration = Duration::from_secs(10);
+
+/// How long what outlives it may take after SIGTERM.
+const CHILD_LIMIT: Duration = Duration::from_secs(1);
+
+const SHELLS: &[&str] = &[
+    "sh", "ash", "bash", "csh", "dash", "elvish", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "xonsh", "zsh",
+];
+
+/// A claude and its descendants, noted before the signal: once it is gone, nothing ties them to it.
+pub struct Family {
+    claudes: Vec<Process>,
+    descendants: Vec<Process>,
+}
+
+impl Family {
+    pub fn of_process(tree: &Tree, sessions: &Sessions, claude: &Process) -> Self {
+        let is_independent = |process: &Process| {
+            process.is_tmux()
+                || process.name == "ccsd"
+                || sessions.claudes().any(|other| other.process.pid == process.pid)
+                || is_claude_daemon(process, claude)
+        };
+        Self { claudes: vec![claude.clone()], descendants: tree.below(claude.pid, is_independent) }
+    }
+
+    /// Empty if no claude runs in the session.
+    pub fn of(tree: &Tree, sessions: &Sessions, session: &Session) -> Self {
+        if let Some(claude) = session.claude() {
+            return Self::of_process(tree, sessions, &claude.process);
+        }
+        // An unregistered claude cannot be told from a wrapper around it, so each is treated as claude.
+        let pane = session.pane.pid.and_then(Process::get).filter(|_| session.is_running());
+        let mut claudes =
+            pane.iter().flat_map(|pane| tree.below(pane.pid, Process::is_tmux)).collect::<Vec<_>>();
+        claudes.extend(pane.filter(|pane| !SHELLS.contains(&pane.name.as_str()) && !pane.is_tmux()));
+        Self { claudes, descendants: Vec::new() }
+    }
+
+    pub fn rss_mb(&self) -> u64 {
+        (self.claudes.iter().chain(&self.descendants).map(|process| process.rss_kib).sum::<u64>() + 512)
+            / 1024
+    }
+
+    /// Asks claude to end, and once it has, ends what outlived it. claude itself never gets SIGKILL,
+    /// which would lose the end of its transcript.
+    pub fn end(&self, limit: Duration) -> Result<()> {
+        self.claudes.iter().for_each(|claude| claude.signal(Signal::TERM));
+        failpoint::reach("signalled");
+        self.finish(limit)
+    }
+
+    fn finish(&self, limit: Duration) -> Result<()> {
+        if !are_gone(&self.claudes, limit) {
+            let pid = self.claudes.iter().find(|claude| claude.is_running()).map_or(0, |claude| claude.pid);
+            let message = format!(
+                "claude (pid {pid}) is still running {} s after it was asked to end",
+                limit.as_secs()
+            );
+            return Err(Code::StillRunning
+                .error(message)
+                .hint("ccs never forces it; leave it by hand, and try again"));
+        }
+        for signal in [Signal::TERM, Signal::KILL] {
+            let may_get = |process: &&Process| signal == Signal::TERM || process.name != "claude";
+            self.descendants.iter().filter(may_get).for_each(|process| process.signal(signal));
+            are_gone(&self.descendants, CHILD_LIMIT);
+        }
+        Ok(())
+    }
+}
+
+fn are_gone(processes: &[Process], limit: Duration) -> bool {
+    clock::until(limit, || !processes.iter().any(Process::is_running))
+}
+
+/// Claude Code's daemon starts as one session's child, and then serves the background jobs of all.
+fn is_claude_daemon(process: &Process, claude: &Process) -> bool {
+    let arguments = process.arguments();
+    let mut before = arguments.iter().take(3).take_while(|word| *word != "daemon");
+    arguments.iter().take(3).any(|word| word == "daemon")
+        && (process.name == claude.name || before.any(|word| word.contains("claude")))
+}
+
+/// Ends a session's claude. Its pane stays.
+pub fn end_claude(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
+    context.progress(format!("ending {}", session.slug));
+    Family::of(&Tree::read(), sessions, session).end(CLAUDE_LIMIT)
+}
+
+/// As [`end_claude`], with a last look between the slow search for its descendants and the signal.
+pub fn end_claude_if(
+    sessions: &Sessions,
+    session: &Session,
+    last_look: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let family = Family::of(&Tree::read(), sessions, session);
+    last_look()?;
+    family.end(CLAUDE_LIMIT)
+}
+
+/// Notes that the user has finished with a session's conversation, so that `restore` passes it over.
+pub fn dismiss(context: &Context, session: &Session) {
+    context.or_warn(launch::remember(context, session, Fate::Ended));
+    context.or_warn(records::dismiss(context, session.conversation().as_slice()));
+}
+
+/// Ends claude and then the whole tmux session, with the user's own panes in it. Only `kill` may.
+pub fn end_session(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
+    let family = Family::of(&Tree::read(), sessions, session);
+    let ended = family.end(CLAUDE_LIMIT / 2);
+    close(context, session, &["kill-session", "-t", &format!("={}:", session.pane.session)])?;
+    // Closing the pane hung up on claude, which is a second way of asking.
+    ended.or_else(|_| family.finish(CLAUDE_LIMIT / 2))
+}
+
+/// Closes claude's own pane, which the caller has vacated. The tmux session goes with its last pane.
+pub fn close_pane(context: &Context, session: &Session) -> Result<()> {
+    close(context, session, &["kill-pane", "-t", &session.pane.id])
+}
+
+fn close(context: &Context, session: &Session, command: &[&str]) -> Result<()> {
+    tracing::info!(slug = session.slug, "{}", command[0]);
+    tmux::run(context, &[command]).map(drop).or_else(|error| {
+        // A pane that ran claude with no shell after it has closed by itself.
+        let panes = tmux::list_panes(context)?.finish()?;
+        if panes.iter().any(|pane| pane.id == session.pane.id) { Err(error) } else { Ok(()) }
+    })
+}
+
+/// What the user runs in a pane whose claude has exited, if anything. The caller itself does not count,
+/// so that a session can be woken from its own pane.
+pub fn occupant(context: &Context, tree: &Tree, session: &Session) -> Option<String> {
+    let shell = session.pane.pid.and_then(Process::get)?;
+    let arguments = shell.arguments();
+    let is_shell = SHELLS.contains(&shell.name.as_str())
+        || context.variable("SHELL").is_some_and(|path| base_name(path.as_ref()) == shell.name);
+    let is_launcher =
+        session.pane.launch.as_ref().is_some_and(|(_, id)| arguments.iter().any(|word| word.contains(id)));
+    let runs_script = arguments.iter().skip(1).any(|word| !word.starts_with('-'));
+    if !is_launcher && (!is_shell || runs_script) {
+        return Some(shell.name);
+    }
+    // A prompt's helpers, and whatever else has left the terminal, are not hung up on with the pane.
+    let on_terminal = |process: &Process| {
+        Pid::from_raw(process.pid as i32).and_then(|pid| getsid(Some(pid)).ok())
+            == Pid::from_raw(shell.pid as i32)
+    };
+    let jobs = tree.below(shell.pid, |process| Some(process.pid) == context.caller.pid);
+    jobs.into_iter().find(on_terminal).map(|job| job.name)
+}
+
+/// Fails unless ccs started the pane and nothing runs in it.
+pub fn ensure_vacant(context: &Context, session: &Session) -> Result<()> {
+    let slug = &session.slug;
+    let hint = format!("look with `ccs attach {slug}`, or end the session with `ccs kill {slug}`");
+    if session.pane.launch.is_none() {
+        return Err(Code::Occupied.error(format!("{slug} has no pane that ccs started")).hint(hint));
+    }
+    // A shell that has only just started may still be running its start-up files.
+    let mut found = None;
+    clock::until(Duration::from_millis(500), || {
+        found = occupant(context, &Tree::read(), session);
+        found.is_none()
+    });
+    found.map_or(Ok(()), |name| {
+        Err(Code::Occupied.error(format!("{name} is running in the pane of {slug}")).hint(hint))
+    })
+}

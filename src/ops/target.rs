@@ -1,0 +1,155 @@
+//! From what the caller typed to a directory and its slug.
+
+use std::path::{Path, PathBuf};
+
+use crate::api::{Code, Error, Result};
+use crate::host::context::Context;
+use crate::host::ghq::Ghq;
+use crate::host::git::{self, checkout, linked};
+use crate::host::scratch;
+use crate::rules::settings::{Key, expand_home};
+use crate::rules::{slug, target};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    Directory,
+    /// A worktree, which may not exist yet.
+    Branch {
+        repo: PathBuf,
+        branch: String,
+    },
+    /// A scratch directory that does not exist yet.
+    Scratch,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Target {
+    /// Canonical.
+    pub place: PathBuf,
+    /// The slug, unless another directory's session holds it.
+    pub slug: String,
+    pub kind: Kind,
+}
+
+impl Target {
+    /// Takes exactly one of a target and `tmp`.
+    pub fn either(context: &Context, target: Option<&str>, tmp: bool) -> Result<Self> {
+        match (target, tmp) {
+            (Some(target), false) => Self::resolve(context, target),
+            (None, true) => Ok(Self::scratch(context)),
+            _ => Err(Code::Usage
+                .error("give either a target or --tmp")
+                .hint("a target is a path, a ghq repository or repo@branch")),
+        }
+    }
+
+    pub fn resolve(context: &Context, typed: &str) -> Result<Self> {
+        if typed.is_empty() || typed.len() > 4096 || typed.contains('\0') {
+            return Err(Code::Usage
+                .error("the target is empty, or is no possible path")
+                .hint("use . for the current directory"));
+        }
+        let typed = &expand_home(&context.caller.env, typed);
+        if typed == context.settings.text(Key::HubSlug) {
+            return Err(reserved_for_hub(typed));
+        }
+        if typed == "tmp" {
+            let named = target::matching(Ghq::of(context)?.repositories(), typed);
+            return match named[..] {
+                [] => Ok(Self::scratch(context)),
+                _ => {
+                    Err(ambiguous(typed, &named)
+                        .hint("name one of these, or use --tmp for a scratch directory"))
+                }
+            };
+        }
+        if !context.absolute(typed).is_dir()
+            && let Some((repo, branch)) = target::split_branch(typed)?
+        {
+            return Self::branch(context, &directory(context, repo)?, branch);
+        }
+        let place = directory(context, typed)?;
+        Ok(Self { slug: slug_of(context, &place)?, place, kind: Kind::Directory })
+    }
+
+    fn scratch(context: &Context) -> Self {
+        let place = scratch::draw(context);
+        Self { slug: slug::of_scratch(&place), place, kind: Kind::Scratch }
+    }
+
+    fn branch(context: &Context, directory: &Path, branch: &str) -> Result<Self> {
+        context.program(Key::GitBin)?;
+        let top = git::top(directory).ok_or_else(|| {
+            let message = format!("{} is not a git repository", directory.display());
+            Code::Fail.error(message).hint("leave out the @branch, or run `git init` there")
+        })?;
+        let repo = linked::Worktrees::default().link(top).map_or(top.to_owned(), |(_, main)| main);
+        if repo != directory {
+            context.warn(format!(
+                "using the main repository, {}, for {}",
+                repo.display(),
+                directory.display()
+            ));
+        }
+        let slug = slug::of_worktree(&plain_slug(context, &repo)?, branch);
+        Ok(Self {
+            place: checkout::path(&repo, branch),
+            slug,
+            kind: Kind::Branch { repo, branch: branch.to_owned() },
+        })
+    }
+}
+
+pub fn reserved_for_hub(what: &str) -> Error {
+    Code::Fail.error(format!("{what} is reserved for the hub")).hint("start it with `ccs hub up`")
+}
+
+/// The slug of a canonical directory, however it was reached.
+pub fn slug_of(context: &Context, place: &Path) -> Result<String> {
+    match linked::worktree(context, place) {
+        Some(worktree) => Ok(slug::of_worktree(&plain_slug(context, &worktree.repo)?, &worktree.branch)),
+        None => plain_slug(context, place),
+    }
+}
+
+fn plain_slug(context: &Context, place: &Path) -> Result<String> {
+    if scratch::is_scratch(context, place) {
+        return Ok(slug::of_scratch(place));
+    }
+    Ok(slug::of_directory(place, Ghq::of(context)?.shares_name(place), context.settings.text(Key::HubSlug)))
+}
+
+fn ambiguous(typed: &str, paths: &[&Path]) -> Error {
+    Code::Fail
+        .error(format!("\"{typed}\" is ambiguous; ghq has:\n  {}", target::short_names(paths).join("\n  ")))
+}
+
+/// The canonical directory for a path or a ghq name.
+fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
+    let mut path = context.absolute(typed);
+    if !path.is_dir() && target::is_explicit_path(typed) {
+        return Err(Code::Fail
+            .error(format!("there is no directory {typed}"))
+            .hint("check the path, or create it first"));
+    }
+    if !path.is_dir() {
+        let mut named = target::matching(Ghq::of(context)?.repositories(), typed);
+        // A repository and a link to it are one place.
+        let mut places = std::collections::HashSet::new();
+        named.retain(|path| places.insert(path.canonicalize().ok()));
+        path = match named[..] {
+            [only] => only.to_owned(),
+            [] => {
+                let message = format!("\"{typed}\" is neither a directory here nor a repository in ghq");
+                return Err(Code::Fail.error(message).hint("give its path, or fetch it with `ghq get`"));
+            }
+            _ => return Err(ambiguous(typed, &named).hint("name one of these")),
+        };
+    }
+    let place =
+        path.canonicalize().map_err(|error| Code::Fail.error(format!("cannot open {typed}: {error}")))?;
+    if place.to_str().is_none() {
+        return Err(Code::Fail.error(format!("the path {} is not UTF-8", place.display())).hint("rename it"));
+    }
+    Ok(place)
+}

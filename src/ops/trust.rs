@@ -1,0 +1,51 @@
+//! Which directories Claude Code may work in without asking.
+
+use std::path::Path;
+
+use super::target::{Kind, Target};
+use crate::api::trust::{TrustParams, Trusted};
+use crate::api::{Code, Result};
+use crate::host::claude::trust;
+use crate::host::context::Context;
+use crate::host::ghq::Ghq;
+use crate::host::git::{self, linked};
+use crate::host::scratch;
+use crate::rules::settings::Key;
+
+/// The user's own consent.
+pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
+    let target = Target::resolve(context, &params.target)?;
+    if target.kind == Kind::Scratch {
+        return Err(Code::Usage
+            .error("a new scratch directory needs no consent")
+            .hint("run `ccs new --tmp`"));
+    }
+    Ok(Trusted { changed: trust::grant(context, &target.place)?, path: target.place })
+}
+
+/// Before a launch: trusts a directory that is plainly the user's own, and warns of the dialog elsewhere.
+pub fn settle(context: &Context, place: &Path) -> Result<()> {
+    if trust::is_trusted(context, place)? {
+        return Ok(());
+    }
+    let main = linked::Worktrees::default().link(place).map(|(_, main)| main);
+    let is_own = place == context.place(Key::HubHome)
+        || (scratch::is_scratch(context, place) && scratch::is_empty(place))
+        || Ghq::of(context)
+            .map(|ghq| ghq.holds(place) || main.as_ref().is_some_and(|main| ghq.holds(main)))?;
+    if is_own {
+        if trust::grant(context, place)? {
+            context.warn(format!("marked {} as trusted", place.display()));
+        }
+        return Ok(());
+    }
+    // Claude Code takes a parent's trust, but not from outside the repository.
+    let top = git::top(place);
+    let parents =
+        place.ancestors().skip(1).take_while(|parent| top.is_none_or(|top| parent.starts_with(top)));
+    if !trust::is_any_trusted(context, parents.chain(main.as_deref()))? {
+        context
+            .warn(format!("{} is not trusted, so Claude Code will show its trust dialog", place.display()));
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Resuming the conversation of an asleep or stopped session in its own pane.
+
+use std::path::Path;
+
+use super::launch::{self, Launch};
+use super::sessions::{Session, Sessions, State};
+use crate::api::new::Launched;
+use crate::api::{Code, Result};
+use crate::host::claude::{summary, transcript};
+use crate::host::context::Context;
+use crate::host::lock::Lock;
+use crate::host::records;
+use crate::rules::pane::Start;
+use crate::rules::record::{Options, Record};
+
+/// Returns once claude takes input. The caller holds the lock of the session's place.
+pub fn run(context: &Context, session: &Session) -> Result<Launched> {
+    let slug = &session.slug;
+    let Some((id, place)) = session.conversation() else {
+        let hint =
+            format!("pick one with `ccs restore {slug} --list`, or end the session with `ccs kill {slug}`");
+        return Err(Code::StalePane
+            .error(format!("{slug} is stopped, and its conversation is not known"))
+            .hint(hint));
+    };
+    if !place.is_dir() {
+        let message = format!("the directory of {slug}, {}, is gone", place.display());
+        return Err(Code::Fail
+            .error(message)
+            .hint(format!("put it back, or end the session with `ccs kill {slug}`")));
+    }
+    let _conversation = Lock::conversation(context, id)?;
+    let sessions = Sessions::observe(context)?;
+    // The user may have started claude there by hand since the caller looked.
+    let session = sessions.find(slug)?;
+    if let Some(claude) = session.claude() {
+        return Ok(launch::launched(context, slug, claude, false));
+    }
+    launch::ensure_unheld(&sessions, id, Some(session))?;
+    if let Some(other) = sessions.at(place).filter(|other| other.is_running() && other.slug != *slug) {
+        let message = format!("{} is running in the directory of {slug}", other.slug);
+        return Err(Code::Fail.error(message).hint("use that session, or end it first"));
+    }
+
+    let records = records::launched(context)?;
+    let record = records.iter().find(|record| record.id == id);
+    let was_resumed =
+        session.pane.launch.as_ref().is_some_and(|(start, first)| *start == Start::Resumed && first == id);
+    let start = start_for(context, place, id, was_resumed || record.is_some_and(|record| record.used))?;
+    if session.state == State::Stopped {
+        warn_of_newer(context, &sessions, &records, place, id);
+    }
+    let options = Options {
+        labels: session.labels(),
+        ..record.map(|record| record.options.clone()).unwrap_or_default()
+    };
+    launch::vacate(context, &sessions, session)?;
+    let (hub, replaces) = (session.is_hub(context), Some(session));
+    let launched =
+        Launch { options, hub, replaces, ..Launch::new(slug, place, id, start) }.run(context, &sessions)?;
+    Ok(Launched { created: false, ..launched })
+}
+
+/// How a known conversation comes back: resumed, or begun again under its id if it was never `used`.
+pub fn start_for(context: &Context, place: &Path, id: &str, used: bool) -> Result<Start> {
+    match transcript::find(context, place, id) {
+        Some(file) => match summary::read(&file).and_then(|summary| summary.moved_to) {
+            None => Ok(Start::Resumed),
+            Some(later) => Err(Code::Backgrounded
+                .error(format!("conversation {id} went on in the background, as {later}"))
+                .hint("find it with `claude agents`, or name it to `ccs restore` with --session-id")),
+        },
+        // An empty conversation under the old id would hide the loss.
+        None if used || transcript::in_history(context, id) => Err(Code::NoTranscript
+            .error(format!("the transcript of conversation {id} is gone, so it cannot be resumed"))
+            .hint(format!(
+                "put back {}, or `ccs kill` the session and start anew",
+                transcript::predicted(context, place, id).display()
+            ))),
+        None => Ok(Start::Fresh),
+    }
+}
+
+/// Says so if the place has a later conversation that ccs never heard of, as after a `/clear` with hooks off.
+pub fn warn_of_newer(context: &Context, sessions: &Sessions, records: &[Record], place: &Path, id: &str) {
+    let is_known = |id: &str| {
+        records.iter().any(|record| record.id == id)
+            || sessions.claudes().any(|claude| claude.entry.session_id == id)
+    };
+    let transcripts = transcript::in_folder(&transcript::folder(context, place));
+    if let Some(newer) =
+        transcripts.iter().take_while(|other| other.id != id).find(|other| !is_known(&other.id))
+    {
+        let place = crate::rules::text::shell_path(place);
+        context.warn(format!(
+            "going on with conversation {id}, but {0} in the same directory may be newer; \
+             `ccs restore {place} --session-id {0}` takes that one",
+            newer.id
+        ));
+    }
+}
