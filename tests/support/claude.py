@@ -48,9 +48,13 @@ def turn(text, cwd, session_id, at=None):
 class Claude:
     def trust(self, path):
         """Accept the trust dialog for `path` in advance."""
+        # Without Claude Code's own lock, a claude that is starting would write the old content back.
+        lock = self.home / ".claude.json.lock"
+        until(lambda: make_directory(lock), f"{lock} to be free")
         settings = json.loads(self.trust_file.read_text())
         settings.setdefault("projects", {}).setdefault(str(path), {})["hasTrustDialogAccepted"] = True
         self.replace(self.trust_file, json.dumps(settings))
+        lock.rmdir()
 
     def trusted(self):
         projects = json.loads(self.trust_file.read_text()).get("projects", {})
@@ -186,6 +190,14 @@ class Claude:
 
     def messages(self):
         return [prompt["text"] for prompt in self.prompts()]
+
+
+def make_directory(path):
+    try:
+        path.mkdir()
+    except FileExistsError:
+        return False
+    return True
 
 
 def read_entry(path):

@@ -19,8 +19,12 @@ def stat(pid):
 
 def alive(pid):
     fields = stat(pid)
-    # A leader shows as a zombie while its other threads still hold the files and locks.
-    return bool(fields) and (fields[0] not in "ZX" or int(fields[17]) > 1)
+    return bool(fields) and fields[0] not in "ZX"
+
+
+def gone(pid):
+    """A process shows as a zombie while its last threads still hold its files and locks."""
+    return not alive(pid) and stat(pid)[17:18] in ([], ["0"], ["1"])
 
 
 def proc_start(pid):

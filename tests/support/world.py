@@ -176,7 +176,7 @@ class World(Claude, Panes, Repos):
     def kill(self, *pids, number=signal.SIGKILL):
         """Signal processes of this world, and wait until they are gone."""
         processes.send_signal(pids, number)
-        until(lambda: not any(map(processes.alive, pids)), f"{pids} to end")
+        until(lambda: all(map(processes.gone, pids)), f"{pids} to end")
 
     def kill_server(self):
         self.kill(*self.processes("ccsd"))
