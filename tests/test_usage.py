@@ -1,0 +1,58 @@
+"""help, version, and the exit codes that all verbs share."""
+
+import re
+
+import pytest
+
+
+@pytest.mark.parametrize("form", ["help", "--help", "-h"])
+def test_help_is_on_stdout(world, form):
+    result = world.ccs(form, env={"CCS_TMUX_BIN": "missing", "CCS_NEW_TIMEOUT": "bad"}).ok()
+    assert result.err == ""
+    for verb in ("new", "resolve", "trust", "ls", "agents", "attach", "kill", "config"):
+        assert re.search(rf"^\s+{verb}\b", result.out, re.MULTILINE)
+
+
+@pytest.mark.parametrize("form", ["version", "--version", "-V"])
+def test_version_is_one_line(world, form):
+    env = {"CCS_TMUX_BIN": "missing", "CCS_NEW_TIMEOUT": "bad"}
+    assert re.fullmatch(r"\d+\.\d+\.\d+(\+\S+)?\n", world.ccs(form, env=env).ok().out)
+    for flag in ("-s", "--short"):
+        assert re.fullmatch(r"\d+\.\d+\.\d+\n", world.ccs(form, flag).ok().out)
+
+
+@pytest.mark.parametrize("args", [[], ["frobnicate"]])
+def test_no_verb_prints_usage_on_stderr(world, args):
+    result = world.ccs(*args).fails(2)
+    assert result.out == ""
+    assert "usage" in result.err.lower()
+
+
+@pytest.mark.parametrize(
+    "args",
+    ["ls --nope", "ls extra", "ls -l --mcp", "kill", "kill a b", "kill --self a", "trust", "attach a b"],
+)
+def test_bad_arguments_exit_2(world, args):
+    result = world.ccs(*args.split()).fails(2)
+    assert result.out == ""
+    assert result.err.startswith("ccs: ")
+
+
+@pytest.mark.parametrize("args", ["new --tmp", "ls", "agents", "attach a", "kill a"])
+def test_without_tmux_exit_4(world, args):
+    assert world.ccs(*args.split(), env={"CCS_TMUX_BIN": "no-such-tmux"}).fails(4, "tmux").out == ""
+    assert not world.scratch.exists()
+
+
+@pytest.mark.parametrize("args", ["config", "resolve ."])
+def test_verbs_that_need_no_tmux(world, args):
+    assert world.ccs(*args.split(), env={"CCS_TMUX_BIN": "no-such-tmux"}).ok().out
+
+
+def test_an_environment_that_is_not_utf8_does_no_harm(world):
+    assert world.ccs("ls", "--json", env={"LATIN": "caf\udce9"}).ok().json == []
+
+
+def test_a_deleted_working_directory_does_no_harm(world):
+    repo = world.repo("api")
+    world.run("sh", "-c", f'rmdir "$PWD" && ccs new {repo} && ccs ls', cwd=world.directory("gone")).ok()
