@@ -89,6 +89,11 @@ fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
         tmux: Some(session.pane.session.clone()),
         ..report(context, session.id.as_deref(), session.place.as_deref())
     };
+    if let Some(newer) = super::wake::unrecorded(context, &locked.sessions, session) {
+        context.warn(format!(
+            "conversation {newer} in the same directory is newer, and may be the one to resume"
+        ));
+    }
     stop::dismiss(context, session);
     if is_own {
         after_farewell(context, move |context| {

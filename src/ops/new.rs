@@ -124,14 +124,14 @@ fn replace(context: &Context, params: &NewParams, target: &Target, session: &Ses
     let hint = format!(
         "resume it with `ccs restore {slug} --yes`, look with `ccs attach {slug}`, or end it with `ccs kill {slug}`"
     );
-    if holds_conversation || first_id.is_none() {
-        return Err(Code::StalePane.error(format!("{slug} is there, but its claude has exited")).hint(hint));
-    }
     // Waiting for it to start took time, in which a person may have answered its dialog.
     let sessions = Sessions::observe(context)?;
     let session = sessions.find(slug)?;
     if let Some(claude) = session.claude() {
         return reuse(context, params, session, |_| Ok(launch::launched(context, slug, claude, false)));
+    }
+    if holds_conversation || first_id.is_none() || wake::unrecorded(context, &sessions, session).is_some() {
+        return Err(Code::StalePane.error(format!("{slug} is there, but its claude has exited")).hint(hint));
     }
     create(context, params, target, &sessions, Some(session)).map_err(|error| match error.code() {
         Code::Occupied => error.recode(Code::StalePane).hint(hint),
@@ -225,7 +225,7 @@ fn take_given_id(context: &Context, launch: &mut Launch) -> Result<Lock> {
     Ok(lock)
 }
 
-fn ensure_scratch_slot(context: &Context) -> Result<()> {
+pub fn ensure_scratch_slot(context: &Context) -> Result<()> {
     let (sessions, root) = (Sessions::observe(context)?, scratch::root(context));
     let starting = sessions
         .managed

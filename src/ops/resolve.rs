@@ -1,13 +1,16 @@
 use super::sessions::Sessions;
-use super::target::Target;
+use super::target::{Kind, Target};
 use crate::api::Result;
 use crate::api::resolve::{ResolveParams, Resolved};
 use crate::host::context::Context;
 
 pub fn run(context: &Context, params: ResolveParams) -> Result<Resolved> {
-    let Target { place, mut slug, .. } = Target::either(context, params.target.as_deref(), params.tmp)?;
+    let Target { place, mut slug, kind } = Target::either(context, params.target.as_deref(), params.tmp)?;
     // Without tmux there is no session that could hold the slug.
     if context.tmux_program().is_ok() {
+        if kind == Kind::Scratch {
+            super::new::ensure_scratch_slot(context)?;
+        }
         let sessions = Sessions::observe(context)?;
         let hashed = crate::rules::slug::with_hash(&slug, &place);
         let held_by_another = sessions

@@ -6,9 +6,11 @@ use super::launch::{self, Launch};
 use super::sessions::{Session, Sessions, State};
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
-use crate::host::claude::{summary, transcript};
+use crate::host::claude::summary;
+use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
+use crate::host::process::Process;
 use crate::host::records;
 use crate::rules::pane::Start;
 use crate::rules::record::{Options, Record};
@@ -81,16 +83,33 @@ pub fn start_for(context: &Context, place: &Path, id: &str, used: bool) -> Resul
     }
 }
 
-/// Says so if the place has a later conversation that ccs never heard of, as after a `/clear` with hooks off.
-pub fn warn_of_newer(context: &Context, sessions: &Sessions, records: &[Record], place: &Path, id: &str) {
+/// A later conversation in the place that ccs never heard of, as after a `/clear` with hooks off.
+fn newer(
+    context: &Context,
+    sessions: &Sessions,
+    records: &[Record],
+    place: &Path,
+    id: &str,
+) -> Option<Transcript> {
     let is_known = |id: &str| {
         records.iter().any(|record| record.id == id)
             || sessions.claudes().any(|claude| claude.entry.session_id == id)
     };
     let transcripts = transcript::in_folder(&transcript::folder(context, place));
-    if let Some(newer) =
-        transcripts.iter().take_while(|other| other.id != id).find(|other| !is_known(&other.id))
-    {
+    transcripts.into_iter().take_while(|other| other.id != id).find(|other| !is_known(&other.id))
+}
+
+/// The id of such a conversation, if it was written while a stopped session's pane was there.
+pub fn unrecorded(context: &Context, sessions: &Sessions, session: &Session) -> Option<String> {
+    let (id, place) = session.conversation().filter(|_| session.state == State::Stopped)?;
+    let since = Process::get(session.pane.pid?)?.started_ms();
+    let newer = newer(context, sessions, &records::launched(context).unwrap_or_default(), place, id)?;
+    (newer.modified_ms > since).then_some(newer.id)
+}
+
+/// Says so if the place has a later conversation than the one that is being resumed.
+pub fn warn_of_newer(context: &Context, sessions: &Sessions, records: &[Record], place: &Path, id: &str) {
+    if let Some(newer) = newer(context, sessions, records, place, id) {
         let place = crate::rules::text::shell_path(place);
         context.warn(format!(
             "going on with conversation {id}, but {0} in the same directory may be newer; \

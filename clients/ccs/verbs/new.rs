@@ -42,7 +42,7 @@ pub struct Args {
     /// Changes nothing: the output is always JSON
     #[arg(long)]
     json: bool,
-    /// The first message
+    /// The first message; a leading /command runs, as it does for `claude`
     #[arg(last = true)]
     words: Vec<String>,
 }
