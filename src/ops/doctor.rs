@@ -1,7 +1,7 @@
 use crate::api::doctor::*;
-use crate::api::{Code, Done, Result};
+use crate::api::{Code, Result};
 use crate::host::context::Context;
 
-pub fn run(_: &Context, _: DoctorParams) -> Result<Done> {
+pub fn run(_: &Context, _: DoctorParams) -> Result<Diagnosis> {
     Err(Code::Fail.error("not built yet"))
 }
