@@ -1,7 +1,42 @@
-use super::Done;
+use super::wait::TurnOutcome;
 
 method! {
-    "read" needs Tmux -> Done;
-    /// Not built yet.
-    pub struct ReadParams {}
+    "read" needs Tmux -> Reading;
+    /// Gives the last turns of a session's conversation, or its screen. It wakes nothing.
+    pub struct ReadParams {
+        pub slug: String,
+        /// How many; 1 by default.
+        pub turns: Option<u32>,
+        /// Give what claude's pane shows instead.
+        #[serde(default)]
+        pub screen: bool,
+    }
+}
+
+wire! {
+    pub struct Reading {
+        pub slug: String,
+        pub session_id: Option<String>,
+        /// As in `ls`.
+        pub status: String,
+        /// Oldest first. Absent with `screen`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub turns: Option<Vec<Turn>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub screen: Option<String>,
+    }
+
+    /// A message and what came of it.
+    pub struct Turn {
+        pub prompt: String,
+        /// Where the message came from: `human`, `shell`, `task-notification`, `peer` or a later word.
+        pub origin: String,
+        /// When it came, in epoch seconds.
+        pub requested_at: Option<u64>,
+        /// The model's last words so far.
+        pub reply: Option<String>,
+        pub outcome: TurnOutcome,
+        /// The API's error, if the turn failed.
+        pub error: Option<String>,
+    }
 }

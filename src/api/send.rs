@@ -1,7 +1,40 @@
-use super::Done;
-
 method! {
-    "send" needs Tmux -> Done;
-    /// Not built yet.
-    pub struct SendParams {}
+    "send" needs Tmux -> Sent;
+    /// Puts one message into a session as the user's own words, waking the session if need be and waiting
+    /// for a running turn to end.
+    pub struct SendParams {
+        pub slug: String,
+        /// At most 128,000 bytes.
+        pub text: String,
+        /// Let Claude Code run a `/command`, `!command` or `exit`.
+        #[serde(default)]
+        pub command: bool,
+        /// Also wait for the reply to this message.
+        #[serde(default)]
+        pub wait: bool,
+        /// The limit on all waiting together; 10 minutes by default.
+        pub timeout_ms: Option<u64>,
+    }
+}
+
+wire! {
+    /// The message is in the conversation.
+    pub struct Sent {
+        pub slug: String,
+        pub session_id: String,
+        /// Whether this call resumed the session.
+        pub woke: bool,
+        /// Present with `wait`.
+        #[serde(flatten)]
+        pub answer: Option<Answer>,
+    }
+
+    pub struct Answer {
+        /// What the turn left the session as: `idle`, `shell`, `waiting`, or `stopped` after `/exit`.
+        pub status: String,
+        /// The model's last words in the turn; null if a person is needed first.
+        pub reply: Option<String>,
+        /// What a person is needed for.
+        pub waiting_for: Option<String>,
+    }
 }

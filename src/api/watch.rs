@@ -1,17 +1,61 @@
-use super::Done;
+use super::Labels;
+use super::ls::Row;
+
+/// The method of the notifications that a subscription sends.
+pub const NOTIFICATION: &str = "watch.event";
 
 method! {
-    "watch" needs Tmux -> Done;
-    /// Not built yet.
-    pub struct WatchParams {}
+    "watch" needs Tmux -> Subscribed;
+    /// Subscribes to what `ls` shows. A `watch.event` notification with a snapshot follows, and then one for each
+    /// change, until `unwatch` or until the caller stops writing.
+    #[derive(Default)]
+    pub struct WatchParams {
+        /// Add memory, the last request and the title.
+        #[serde(default)]
+        pub long: bool,
+        /// Add the MCP servers that failed.
+        #[serde(default)]
+        pub mcp: bool,
+        /// Keep only the sessions that have all of these labels.
+        #[serde(default)]
+        pub labels: Labels,
+    }
 }
 
 method! {
-    "unwatch" needs Tmux -> Done;
-    /// Not built yet.
-    pub struct UnwatchParams {}
+    "unwatch" needs Nothing -> super::Done;
+    /// Ends a subscription of this connection.
+    pub struct UnwatchParams {
+        pub subscription: u64,
+    }
 }
 
 wire! {
-    pub struct WatchEvent {}
+    pub struct Subscribed {
+        pub subscription: u64,
+    }
+
+    /// The parameters of a `watch.event` notification.
+    pub struct WatchEvent {
+        pub subscription: u64,
+        pub event: WatchEventKind,
+        /// With `snapshot`: every session.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub sessions: Option<Vec<Row>>,
+        /// With `added`, `changed` and `removed`: the session as it is now, or as it last was.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub session: Option<Row>,
+        /// With `error`: why the sessions cannot be listed. A snapshot follows once they can.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub message: Option<String>,
+    }
+
+    #[derive(Copy)]
+    pub enum WatchEventKind {
+        Snapshot,
+        Added,
+        Changed,
+        Removed,
+        Error,
+    }
 }

@@ -1,7 +1,84 @@
-use crate::api::read::*;
-use crate::api::{Code, Done, Result};
-use crate::host::context::Context;
+//! The last turns of a conversation, or the screen of its pane.
 
-pub fn run(_: &Context, _: ReadParams) -> Result<Done> {
-    Err(Code::Fail.error("not built yet"))
+use std::path::Path;
+
+use super::sessions::{Session, Sessions};
+use crate::api::read::{ReadParams, Reading, Turn};
+use crate::api::wait::TurnOutcome;
+use crate::api::{Code, Result};
+use crate::host::claude::turns;
+use crate::host::context::Context;
+use crate::host::{clock, records, tmux};
+use crate::rules::transcript::unwrapped;
+use crate::rules::turn::{Event, FLUSH_MS, Outcome, Progress, Stamped};
+
+pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
+    if turns == Some(0) || (screen && turns.is_some()) {
+        return Err(Code::Usage
+            .error("cannot read that")
+            .hint("ask for one or more turns, or for the screen"));
+    }
+    let sessions = Sessions::observe(context)?;
+    let session = sessions.find(&slug)?;
+    let (session_id, status) = (session.id.clone(), session.status().to_owned());
+    if screen {
+        let screen = tmux::screen(context, &session.pane.id)?;
+        let screen = screen.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+        return Ok(Reading { slug, session_id, status, turns: None, screen: Some(screen) });
+    }
+    if session.entry().is_some_and(|entry| entry.parked_job_id.is_some()) {
+        context.warn(format!("{slug} went on in the background; these are its turns from before that"));
+    }
+    let turns = match (session.transcript(context), &session.id) {
+        (Some(file), _) => last_turns(session, &file, turns.unwrap_or(1) as usize),
+        (None, Some(id)) if !session.is_running() && records::find(context, id)?.is_some_and(|r| r.used) => {
+            return Err(Code::NoTranscript
+                .error(format!("the transcript of conversation {id} is gone"))
+                .hint(format!("`ccs read {slug} --screen` shows what is left in the pane")));
+        }
+        (None, _) => Vec::new(),
+    };
+    Ok(Reading { slug, session_id, status, turns: Some(turns), screen: None })
+}
+
+fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
+    let (mut turns, mut later) = (Vec::new(), Vec::new());
+    for Stamped { at, event } in turns::newest_first(transcript, u64::MAX) {
+        let Event::Prompt { text, origin } = event else {
+            later.push(event);
+            continue;
+        };
+        let mut progress = Progress::default();
+        later.drain(..).rev().for_each(|event| progress.push(&event));
+        // Only the newest turn can be running, and only in the process that began it.
+        let entry = session.entry().filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
+        let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_deref())) {
+            (Outcome::Failed { text, .. }, _) => (TurnOutcome::Failed, Some(text)),
+            (Outcome::Open, Some("waiting")) => (TurnOutcome::Waiting, None),
+            (Outcome::Open | Outcome::Answered, Some("busy")) => (TurnOutcome::Working, None),
+            (Outcome::Open, Some(_)) if is_catching_up(session) => (TurnOutcome::Working, None),
+            (Outcome::Open | Outcome::Interrupted, _) => (TurnOutcome::Interrupted, None),
+            (Outcome::Answered | Outcome::Done, _) => (TurnOutcome::Done, None),
+        };
+        let (prompt, reply) = (unwrapped(&text).into_owned(), Some(progress.reply).filter(|r| !r.is_empty()));
+        turns.push(Turn {
+            prompt,
+            origin,
+            requested_at: (at > 0).then_some(at / 1000),
+            reply,
+            outcome,
+            error,
+        });
+        if turns.len() == count {
+            break;
+        }
+    }
+    turns.reverse();
+    turns
+}
+
+/// Whether the registry changed so lately that the transcript may not have followed yet.
+fn is_catching_up(session: &Session) -> bool {
+    let changed_at = session.entry().and_then(|entry| entry.status_updated_at.max(entry.prompted_at));
+    changed_at.is_some_and(|at| at + FLUSH_MS > clock::now_ms())
 }

@@ -1,7 +1,232 @@
-use crate::api::send::*;
-use crate::api::{Code, Done, Result};
-use crate::host::context::Context;
+//! Putting one message into a session: wait for its input box, look at it, type, and see the message arrive.
 
-pub fn run(_: &Context, _: SendParams) -> Result<Done> {
-    Err(Code::Fail.error("not built yet"))
+mod delivery;
+
+use std::path::Path;
+use std::time::Duration;
+
+use self::delivery::Delivery;
+use super::sessions::{Locked, Session, Sessions, State};
+use super::wait::{Vigil, backgrounded, start_up_dialog};
+use super::{ready, wake};
+use crate::api::send::{SendParams, Sent};
+use crate::api::{Code, Error, Result};
+use crate::host::claude::turns::Followed;
+use crate::host::claude::{summary, typing};
+use crate::host::context::Context;
+use crate::host::lock::Lock;
+use crate::host::{clock, failpoint, tmux};
+use crate::rules::input_box::{InputBox, input_box, shows_end_of};
+use crate::rules::message::{self, Input, Message, Refusal};
+use crate::rules::text::last_lines;
+use crate::rules::turn;
+
+const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
+
+/// How long the screen may lag behind a change in the registry.
+const DRAWING_MS: u64 = 2000;
+
+/// The pastes in one call to tmux. Claude Code takes seconds to read a long message, and what it has not
+/// read yet would go to a dialog that opens meanwhile, or to the shell if it exits.
+const BATCH: usize = 40;
+const BATCH_PATIENCE: Duration = Duration::from_secs(5);
+
+pub fn run(context: &Context, params: SendParams) -> Result<Sent> {
+    let message = message::prepare(&params.text, params.command).map_err(refused)?;
+    let mut vigil = Vigil::new(Some(params.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)));
+    let mut woke = false;
+    let mut delivery = loop {
+        let session = awake(context, &params.slug, &mut woke)?;
+        if let Some(delivery) = deliver(context, &session, &message, &mut vigil)? {
+            break delivery;
+        }
+    };
+    let answer = params.wait.then(|| delivery.answer(context, &mut vigil)).transpose()?;
+    Ok(Sent { session_id: delivery.session_id().to_owned(), slug: params.slug, woke, answer })
+}
+
+fn refused(refusal: Refusal) -> Error {
+    let (code, hint) = match refusal {
+        Refusal::LooksLikeCommand(_) => (Code::LooksLikeCommand, "reword it, or run it with --command"),
+        Refusal::Empty => (Code::Usage, "give the words to send"),
+        Refusal::TooLong | Refusal::Binary => (Code::Usage, "save it, and name the file in a short message"),
+    };
+    code.error(refusal.to_string()).hint(hint)
+}
+
+fn needs_person(slug: &str, asked: &str) -> Error {
+    Code::Waiting
+        .error(format!("{slug} is waiting for a person ({asked}), so nothing was typed"))
+        .hint(format!("answer it with `ccs attach {slug}`, and send again"))
+}
+
+/// The session with a registered claude in it, which is resumed if need be.
+fn awake(context: &Context, slug: &str, woke: &mut bool) -> Result<Session> {
+    let mut has_retried = false;
+    loop {
+        let seen = Sessions::observe(context)?.find(slug)?.clone();
+        if seen.claude().is_some() {
+            return Ok(seen);
+        }
+        // Whoever else is waking it holds this lock until it is up.
+        let Locked { session, lock, .. } = Locked::again(context, &seen)?;
+        let started = match session.state {
+            State::Live(_) => return Ok(session),
+            State::Starting => {
+                drop(lock);
+                if let Some(asked) = start_up_dialog(context, &session) {
+                    return Err(needs_person(slug, asked));
+                }
+                ready::of(context, &session).map(drop)
+            }
+            _ if *woke => {
+                let hint = format!("see why with `ccs read {slug} --screen`");
+                return Err(Code::Stopped.error(format!("{slug} was woken, but stopped again")).hint(hint));
+            }
+            State::Asleep | State::Stopped => {
+                session.transcript(context).map_or(Ok(()), |file| ensure_open(slug, &file))?;
+                *woke = true;
+                wake::run(context, &session).map(drop)
+            }
+        };
+        match started {
+            Err(error)
+                if error.code() == Code::NotRegistered && start_up_dialog(context, &session).is_some() =>
+            {
+                return Err(error.recode(Code::Waiting));
+            }
+            // A claude on its way out looks like one that is starting, and can then be woken.
+            Err(_) if !*woke && !has_retried && !is_running(context, slug)? => has_retried = true,
+            started => started?,
+        }
+    }
+}
+
+fn is_running(context: &Context, slug: &str) -> Result<bool> {
+    Ok(Sessions::observe(context)?.find(slug)?.is_running())
+}
+
+/// A message would undo the user's sign that the work is over, and `gc` would no longer see it.
+fn ensure_open(slug: &str, transcript: &Path) -> Result<()> {
+    let Some(how) = summary::read(transcript).and_then(|summary| summary.closed) else { return Ok(()) };
+    Err(Code::Closed
+        .error(format!("{slug} was closed in the app ({}), so nothing was typed", how.word()))
+        .hint(format!("go on with it through `ccs attach {slug}`")))
+}
+
+/// Types the message once the session is between turns, and sees it arrive. None if claude exited first.
+fn deliver<'a>(
+    context: &Context,
+    session: &Session,
+    message: &'a Message,
+    vigil: &mut Vigil,
+) -> Result<Option<Delivery<'a>>> {
+    let (slug, Some(claude)) = (&session.slug, session.claude()) else { return Ok(None) };
+    let mut followed = Followed::new(context, claude, &mut vigil.changes);
+    let mut lock = None;
+    while followed.look(context, &mut vigil.changes) {
+        if followed.entry().parked_job_id.is_some() {
+            return Err(backgrounded(slug));
+        }
+        if let Some(asked) = followed.dialog() {
+            return Err(needs_person(slug, asked));
+        }
+        let quiet = followed.is_at_box().then(|| turn::quiet_from(followed.stamps(), &followed.tail));
+        if quiet.is_none_or(|quiet| quiet > clock::now_ms()) {
+            // The lock is not held through someone else's turn, or `kill` would have to wait for it.
+            lock = None;
+            context.progress(format!("waiting for the turn of {slug} to end"));
+            failpoint::reach("send-looked");
+            vigil.pause(context, quiet).ok_or_else(|| {
+                Code::Timeout
+                    .error(format!("{slug} is still working ({}), so nothing was typed", followed.status()))
+                    .hint("send again, or give a longer --timeout")
+            })?;
+        } else if lock.is_none() {
+            // From the next look until the message has arrived, this keeps out other senders and the reaper.
+            lock = Some(Lock::place(context, &followed.entry().cwd)?);
+        } else if let Some(rows) = empty_box(context, session, &followed)? {
+            failpoint::reach("send-checked");
+            let mut delivery = Delivery::new(slug, message, followed);
+            type_message(context, session, &delivery.followed, message.inputs(rows))?;
+            message.warnings.iter().for_each(|warning| context.warn(warning));
+            delivery.confirm(context, &session.pane.id, &mut vigil.changes)?;
+            return Ok(Some(delivery));
+        }
+    }
+    Ok(None)
+}
+
+/// The height of the pane, if it shows an empty box. None if claude has moved on since the last look.
+fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Result<Option<usize>> {
+    let slug = &session.slug;
+    if followed.entry().bridge().is_none() {
+        ensure_open(slug, &followed.transcript)?;
+    }
+    let changed_at = followed.stamps().idle_since.max(followed.entry().session_since.unwrap_or(0));
+    let drawn_by = changed_at.min(clock::now_ms()) + DRAWING_MS;
+    loop {
+        let view = typing::view(context, &session.pane);
+        if followed.current().as_ref() != Some(followed.entry()) {
+            return Ok(None);
+        }
+        let view = view?;
+        let cause = match input_box(&view.screen) {
+            _ if view.is_blocked => return Err(in_copy_mode(slug)),
+            InputBox::Empty => return Ok(Some(view.rows)),
+            InputBox::Draft => "has a draft in its input box",
+            InputBox::Absent => "does not show its plain input box",
+        };
+        if clock::now_ms() > drawn_by {
+            return Err(Code::Draft
+                .error(format!("{slug} {cause}, so nothing was typed"))
+                .screen(last_lines(&tmux::screen(context, &session.pane.id).unwrap_or_default(), 6))
+                .hint(format!("finish or clear that with `ccs attach {slug}`, and send again")));
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn in_copy_mode(slug: &str) -> Error {
+    Code::CopyMode
+        .error(format!("the pane of {slug} is in copy mode or takes no input, so nothing was typed"))
+        .hint(format!("leave the mode with `ccs attach {slug}` and q, and send again"))
+}
+
+/// Enter is pressed once and never again: a second one would approve a permission prompt.
+fn type_message(
+    context: &Context,
+    session: &Session,
+    followed: &Followed,
+    mut inputs: Vec<Input>,
+) -> Result<()> {
+    let (slug, pane) = (&session.slug, &session.pane);
+    inputs.push(Input::Enter);
+    let mut typed = String::new();
+    for batch in inputs.chunks(BATCH) {
+        let is_undisturbed = || followed.current().is_some_and(|now| now.status == followed.entry().status);
+        let may_go_on = typed.is_empty() || {
+            failpoint::reach("send-batch");
+            let shows =
+                |judge: &dyn Fn(&str) -> bool| typing::view(context, pane).is_ok_and(|v| judge(&v.screen));
+            // If the end is never recognised, the time that has passed stands in for it.
+            clock::until(BATCH_PATIENCE, || {
+                !is_undisturbed() || shows(&|screen| shows_end_of(screen, &typed))
+            });
+            shows(&|screen| input_box(screen) == InputBox::Draft) && is_undisturbed()
+        };
+        if !(may_go_on && typing::type_into(context, pane, batch)?) {
+            return Err(if typed.is_empty() { in_copy_mode(slug) } else { cut_short(slug) });
+        }
+        typed.extend(batch.iter().map(|input| if let Input::Paste(text) = input { text } else { "\n" }));
+    }
+    Ok(())
+}
+
+fn cut_short(slug: &str) -> Error {
+    Code::NotDelivered
+        .error(format!(
+            "{slug} left its input box while the message was being typed, so it was not submitted"
+        ))
+        .hint(format!("clear what is left of it with `ccs attach {slug}`, and send again"))
 }

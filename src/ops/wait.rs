@@ -1,7 +1,178 @@
-use crate::api::wait::*;
-use crate::api::{Code, Done, Result};
-use crate::host::context::Context;
+//! Waiting until sessions have finished their turns, need a person or have stopped.
 
-pub fn run(_: &Context, _: WaitParams) -> Result<Done> {
-    Err(Code::Fail.error("not built yet"))
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::sessions::{Session, Sessions, State};
+use crate::api::wait::{Settled, TurnOutcome, WaitParams, Waited};
+use crate::api::{Code, Error, Result};
+use crate::host::changes::Changes;
+use crate::host::claude::registry;
+use crate::host::claude::turns::Followed;
+use crate::host::context::Context;
+use crate::host::{clock, failpoint, tmux};
+use crate::rules::pane::{self, Dialog};
+use crate::rules::turn::{self, Outcome};
+
+/// How often to look for what leaves no file event: a SIGKILL, a start-up dialog, a caller that has left.
+const TICK: Duration = Duration::from_millis(500);
+
+/// Sleeping until files change, for as long as the caller cares to.
+pub(super) struct Vigil {
+    pub changes: Changes,
+    deadline: Option<Instant>,
+}
+
+impl Vigil {
+    pub fn new(timeout_ms: Option<u64>) -> Self {
+        let deadline = timeout_ms.and_then(|limit| Instant::now().checked_add(Duration::from_millis(limit)));
+        Self { changes: Changes::default(), deadline }
+    }
+
+    /// Returns the paths that changed, by the epoch time `due` at the latest. None once the time is up or
+    /// the caller has left.
+    pub fn pause(&mut self, context: &Context, due: Option<u64>) -> Option<HashSet<PathBuf>> {
+        let left = self.deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let until_due = due.map_or(TICK, |due| Duration::from_millis(due.saturating_sub(clock::now_ms())));
+        let paths = self.changes.wait(TICK.min(left).min(until_due));
+        (!left.is_zero() && !context.is_abandoned()).then_some(paths)
+    }
+}
+
+pub(super) fn backgrounded(slug: &str) -> Error {
+    Code::Backgrounded
+        .error(format!("the conversation of {slug} was moved to the background, where ccs cannot follow it"))
+        .hint(format!("go on with it through `ccs attach {slug}` or `claude agents`"))
+}
+
+/// What the claude in a pane asks before it registers, if anything.
+pub(super) fn start_up_dialog(context: &Context, session: &Session) -> Option<&'static str> {
+    Some(match pane::dialog(&tmux::screen(context, &session.pane.id).ok()?)? {
+        Dialog::Trust => "trust",
+        Dialog::FirstRun => "login",
+        Dialog::Other => "dialog open",
+    })
+}
+
+struct Awaited {
+    slug: String,
+    session_id: Option<String>,
+    /// None while no registered claude is known.
+    followed: Option<Followed>,
+    /// When to look again even if no file changes.
+    due: Option<u64>,
+    settled: Option<Settled>,
+}
+
+pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
+    if params.slugs.is_empty() {
+        return Err(Code::Usage
+            .error("no session to wait for")
+            .hint("name one or more; `ccs ls` lists them"));
+    }
+    let mut vigil = Vigil::new(params.timeout_ms);
+    vigil.changes.watch(&registry::directory(context));
+    let sessions = Sessions::observe(context)?;
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    for slug in params.slugs.iter().filter(|slug| seen.insert(*slug)) {
+        let session_id = sessions.find(slug)?.id.clone();
+        all.push(Awaited { slug: slug.clone(), session_id, followed: None, due: None, settled: None });
+    }
+    let (mut sessions, mut paths, mut checked) = (Some(sessions), HashSet::<PathBuf>::new(), Instant::now());
+    loop {
+        let checks_pulse = checked.elapsed() >= 2 * TICK;
+        if checks_pulse {
+            checked = Instant::now();
+        }
+        for awaited in all.iter_mut().filter(|awaited| awaited.settled.is_none()) {
+            let is_stale = |followed: &Followed| {
+                paths.iter().any(|path| followed.is_touched_by(path))
+                    || awaited.due.is_some_and(|due| due <= clock::now_ms())
+                    || (checks_pulse && !followed.claude.process.is_running())
+            };
+            if awaited.followed.as_ref().is_some_and(is_stale) {
+                awaited.look(context, &mut vigil.changes);
+            }
+            // One listing serves all that need it, and none is made while every claude is known.
+            if awaited.followed.is_none() {
+                let listing = sessions.take().map_or_else(|| Sessions::observe(context), Ok)?;
+                awaited.find(context, sessions.insert(listing), &mut vigil.changes);
+            }
+        }
+        sessions = None;
+        let working: Vec<_> = all.iter().filter(|awaited| awaited.settled.is_none()).collect();
+        if working.is_empty() || (params.any && working.len() < all.len()) {
+            return Ok(Waited { sessions: all.into_iter().filter_map(|awaited| awaited.settled).collect() });
+        }
+        failpoint::reach("wait-looked");
+        let due = working.iter().filter_map(|awaited| awaited.due).min();
+        paths = vigil.pause(context, due).ok_or_else(|| timeout(&working))?;
+    }
+}
+
+fn timeout(working: &[&Awaited]) -> Error {
+    let describe = |awaited: &&Awaited| {
+        format!("{} ({})", awaited.slug, awaited.followed.as_ref().map_or("starting", Followed::status))
+    };
+    let names: Vec<_> = working.iter().map(describe).collect();
+    Code::Timeout
+        .error(format!("timed out waiting for {}", names.join(", ")))
+        .hint("wait again, or see how far it is with `ccs read`")
+}
+
+impl Awaited {
+    fn settle(&mut self, status: &str, outcome: TurnOutcome, why: Option<String>) {
+        let (waiting_for, error) = if outcome == TurnOutcome::Waiting { (why, None) } else { (None, why) };
+        let (slug, session_id, status) = (self.slug.clone(), self.session_id.clone(), status.to_owned());
+        self.settled = Some(Settled { slug, session_id, status, outcome, waiting_for, error });
+    }
+
+    fn find(&mut self, context: &Context, sessions: &Sessions, changes: &mut Changes) {
+        self.due = None;
+        let Some(session) = sessions.get(&self.slug) else {
+            return self.settle("stopped", TurnOutcome::Stopped, None);
+        };
+        match &session.state {
+            State::Live(claude) => {
+                self.followed = Some(Followed::new(context, claude, changes));
+                self.look(context, changes);
+            }
+            State::Asleep => self.settle("asleep", TurnOutcome::Done, None),
+            State::Stopped => self.settle("stopped", TurnOutcome::Stopped, None),
+            State::Starting => match start_up_dialog(context, session) {
+                Some(asked) => self.settle("starting", TurnOutcome::Waiting, Some(asked.into())),
+                // A claude that is on its way out looks the same for a moment.
+                None => self.due = Some(clock::now_ms() + 100),
+            },
+        }
+    }
+
+    fn look(&mut self, context: &Context, changes: &mut Changes) {
+        self.due = None;
+        self.followed.take_if(|followed| !followed.look(context, changes));
+        let Some(followed) = &self.followed else { return };
+        self.session_id = Some(followed.entry().session_id.clone());
+        let status = followed.status().to_owned();
+        let (outcome, why) = if followed.entry().parked_job_id.is_some() {
+            (TurnOutcome::Failed, Some(backgrounded(&self.slug).to_string()))
+        } else if let Some(asked) = followed.dialog() {
+            (TurnOutcome::Waiting, Some(asked.to_owned()))
+        } else if status != "idle" {
+            return;
+        } else {
+            let over = turn::over_from(followed.stamps(), &followed.tail);
+            if over > clock::now_ms() {
+                self.due = Some(over);
+                return;
+            }
+            match followed.tail.last.as_ref().map_or(Outcome::Done, |(outcome, _)| outcome.at_rest()) {
+                Outcome::Failed { login: true, .. } => (TurnOutcome::Waiting, Some("login".into())),
+                Outcome::Failed { text, .. } => (TurnOutcome::Failed, Some(text)),
+                Outcome::Interrupted => (TurnOutcome::Interrupted, None),
+                _ => (TurnOutcome::Done, None),
+            }
+        };
+        self.settle(&status, outcome, why);
+    }
 }

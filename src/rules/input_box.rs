@@ -103,7 +103,8 @@ fn rows(screen: &str) -> Vec<Row> {
                     }
                     // A hyperlink runs up to the next ESC, whose backslash is dropped with it.
                     Some(']') => {
-                        if characters.find(|c| matches!(c, '\x1b' | '\x07')) == Some('\x1b') {
+                        let end = characters.find(|c| matches!(c, '\x1b' | '\x07'));
+                        if end == Some('\x1b') {
                             characters.next();
                         }
                     }

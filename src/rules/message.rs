@@ -2,8 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The most bytes in a message or a first prompt.
-pub const LIMIT: usize = 128_000;
+use crate::api::MAX_TEXT_BYTES;
 
 /// Claude Code wraps a paste of over 800 UTF-16 units, and tells the model that it may not be the user's.
 const PASTE_UNITS: usize = 700;
@@ -27,7 +26,7 @@ impl std::fmt::Display for Refusal {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Empty => write!(out, "the message is empty"),
-            Self::TooLong => write!(out, "the message is longer than {LIMIT} bytes"),
+            Self::TooLong => write!(out, "the message is longer than {MAX_TEXT_BYTES} bytes"),
             Self::Binary => write!(out, "the message holds a NUL byte, so it is not text"),
             Self::LooksLikeCommand(word) => write!(out, "Claude Code would run {word:?} as a command"),
         }
@@ -149,7 +148,7 @@ impl Message {
 
 fn check_size(text: &str) -> Result<(), Refusal> {
     match text {
-        _ if text.len() > LIMIT => Err(Refusal::TooLong),
+        _ if text.len() > MAX_TEXT_BYTES => Err(Refusal::TooLong),
         _ if text.contains('\0') => Err(Refusal::Binary),
         _ => Ok(()),
     }
@@ -271,8 +270,8 @@ mod tests {
             assert_eq!(prepare(text, true), Err(Refusal::Empty));
         }
         assert_eq!(prepare("a\0", false), Err(Refusal::Binary));
-        assert!(prepare(&"a".repeat(LIMIT), false).is_ok());
-        assert_eq!(prepare(&"a".repeat(LIMIT + 1), false), Err(Refusal::TooLong));
+        assert!(prepare(&"a".repeat(MAX_TEXT_BYTES), false).is_ok());
+        assert_eq!(prepare(&"a".repeat(MAX_TEXT_BYTES + 1), false), Err(Refusal::TooLong));
     }
 
     #[test]
@@ -283,7 +282,7 @@ mod tests {
             assert_eq!(first_message(text).as_deref(), Ok(argument));
         }
         assert_eq!(first_message(" exit\n"), Err(Refusal::LooksLikeCommand("exit".into())));
-        assert_eq!(first_message(&"a".repeat(LIMIT + 1)), Err(Refusal::TooLong));
+        assert_eq!(first_message(&"a".repeat(MAX_TEXT_BYTES + 1)), Err(Refusal::TooLong));
     }
 
     #[test]

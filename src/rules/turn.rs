@@ -7,12 +7,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::transcript::timestamp_ms;
+
 /// How long `idle` must last to be more than the gap between two turns, in milliseconds.
-const GAP_MS: i64 = 250;
+const GAP_MS: u64 = 250;
 /// How long a new process may be `idle` before it takes up the prompt in its arguments.
-const START_MS: i64 = 1_000;
+const START_MS: u64 = 1_000;
 /// How long the transcript may lag before a turn without an end counts as cut short.
-const FLUSH_MS: i64 = 3_000;
+pub const FLUSH_MS: u64 = 3_000;
 
 /// What one transcript line means for a turn.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,14 +48,12 @@ pub enum Event {
     End {
         agents_pending: bool,
     },
-    /// The conversation goes on in a background process, under another id.
-    Moved,
 }
 
 /// An event and its time in epoch milliseconds, which is 0 if the line has none.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stamped {
-    pub at: i64,
+    pub at: u64,
     pub event: Event,
 }
 
@@ -79,6 +79,14 @@ struct Line<'a> {
     pending_background_agent_count: Value,
 }
 
+/// Tells from a line's first bytes whether it is worth parsing. A tool's result, which may be huge, adds
+/// nothing to the call before it. Quotes within JSON strings are escaped, so text cannot pass for these words.
+pub fn may_be_event(head: &[u8]) -> bool {
+    let has = |word: &&str| memchr::memmem::find(head, word.as_bytes()).is_some();
+    let words = ["\"user\"", "\"assistant\"", "\"system\"", "\"queue-operation\"", "\"queued_command\""];
+    !head.starts_with(br#"{"type":"api-request"#) && words.iter().any(has) && !has(&"\"tool_use_id\"")
+}
+
 /// Reads one transcript line. Broken lines, and those that say nothing of turns, give `None`.
 pub fn event(line: &[u8]) -> Option<Stamped> {
     let line: Line = serde_json::from_slice(line).ok()?;
@@ -97,11 +105,9 @@ pub fn event(line: &[u8]) -> Option<Stamped> {
             let attachment = parsed(line.attachment).filter(|found| found["type"] == "queued_command")?;
             Event::Absorbed(text_of(&attachment["prompt"]))
         }
-        ("continued-in", _) => Event::Moved,
         _ => return None,
     };
-    let time = line.timestamp.and_then(|text| text.parse::<jiff::Timestamp>().ok());
-    Some(Stamped { at: time.map_or(0, |time| time.as_millisecond()), event })
+    Some(Stamped { at: line.timestamp.as_deref().and_then(timestamp_ms).unwrap_or(0), event })
 }
 
 fn user_event(line: &Line, content: &Value) -> Option<Event> {
@@ -175,7 +181,16 @@ impl Outcome {
             Event::End { agents_pending: false } => Some(Self::Done),
             Event::Interrupted => Some(Self::Interrupted),
             Event::Failed { text, login } => Some(Self::Failed { text: text.clone(), login: *login }),
-            Event::Queued(_) | Event::Unqueued | Event::Output(_) | Event::Moved => None,
+            Event::Queued(_) | Event::Unqueued | Event::Output(_) => None,
+        }
+    }
+
+    /// The outcome, given that nothing more will come.
+    pub fn at_rest(&self) -> Self {
+        match self {
+            Self::Open => Self::Interrupted,
+            Self::Answered => Self::Done,
+            outcome => outcome.clone(),
         }
     }
 
@@ -201,9 +216,11 @@ impl Progress {
             return;
         }
         match event {
-            // A report of the turn's own background agents is part of it, but any other prompt ends it.
-            Event::Prompt { origin, .. } if origin == "human" || !self.agents_pending => {
-                self.outcome = self.at_rest();
+            // A report is part of the turn if it comes before the answer, or from the turn's own agents.
+            Event::Prompt { origin, .. }
+                if origin == "human" || (self.outcome == Outcome::Answered && !self.agents_pending) =>
+            {
+                self.outcome = self.outcome.at_rest();
                 return;
             }
             Event::Text { text, .. } if self.reply_is_growing => {
@@ -219,26 +236,15 @@ impl Progress {
             self.reply_is_growing = matches!(event, Event::Text { .. });
         }
     }
-
-    /// The outcome, given that nothing more will come.
-    pub fn at_rest(&self) -> Outcome {
-        match &self.outcome {
-            Outcome::Open => Outcome::Interrupted,
-            Outcome::Answered => Outcome::Done,
-            outcome => outcome.clone(),
-        }
-    }
 }
 
 /// What the end of a transcript says of its latest turn.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Tail {
     /// The turn's outcome so far, and when that was written.
-    pub last: Option<(Outcome, i64)>,
+    pub last: Option<(Outcome, u64)>,
     /// When a message that still waits for its turn was queued.
-    pub queued_at: Option<i64>,
-    /// Whether the conversation has gone on in the background since.
-    pub moved: bool,
+    pub queued_at: Option<u64>,
 }
 
 impl Tail {
@@ -248,7 +254,6 @@ impl Tail {
         let (mut unqueued, mut settled) = (0, false);
         for Stamped { at, event } in newest_first {
             match (&event, Outcome::after(&event)) {
-                (Event::Moved, _) => tail.moved |= tail.last.is_none(),
                 (Event::Unqueued, _) => unqueued += 1,
                 (Event::Queued(_), _) if unqueued > 0 => unqueued -= 1,
                 (Event::Queued(_), _) => tail.queued_at = tail.queued_at.or(Some(at)),
@@ -274,16 +279,16 @@ impl Tail {
 /// The times in the registry entry of a session that is at its input box, in epoch milliseconds.
 #[derive(Debug, Clone, Copy)]
 pub struct Stamps {
-    pub started_at: i64,
-    pub idle_since: i64,
-    pub prompted_at: Option<i64>,
+    pub started_at: u64,
+    pub idle_since: u64,
+    pub prompted_at: Option<u64>,
 }
 
 /// The time from which a session that stays at its input box can be believed to be between turns.
 ///
 /// The transcript must have been read before the registry: an end that was on disk before `idle` was seen
 /// cannot belong to a turn that another one followed at once.
-pub fn quiet_from(stamps: Stamps, tail: &Tail) -> i64 {
+pub fn quiet_from(stamps: Stamps, tail: &Tail) -> u64 {
     let Stamps { started_at, idle_since, prompted_at } = stamps;
     // What an earlier process left unfinished will never be finished.
     let last = tail.last.as_ref().filter(|(_, at)| *at >= started_at);
@@ -294,14 +299,14 @@ pub fn quiet_from(stamps: Stamps, tail: &Tail) -> i64 {
         (_, None) => 0,
         (Some(ended_at), Some(newest)) if ended_at == newest && queued_at.is_none() => {
             // An `idle` long after the end has another cause, such as a job's report about to start a turn.
-            if idle_since - ended_at <= GAP_MS { 0 } else { idle_since + GAP_MS }
+            if idle_since.saturating_sub(ended_at) <= GAP_MS { 0 } else { idle_since + GAP_MS }
         }
         (_, Some(newest)) => newest.max(idle_since) + FLUSH_MS,
     }
 }
 
 /// The time from which such a session has nothing more to do, not even a first prompt that it has yet to see.
-pub fn over_from(stamps: Stamps, tail: &Tail) -> i64 {
+pub fn over_from(stamps: Stamps, tail: &Tail) -> u64 {
     let has_worked = tail.last.as_ref().is_some_and(|(_, at)| *at >= stamps.started_at);
     let first_prompt = if has_worked { 0 } else { stamps.started_at + START_MS };
     quiet_from(stamps, tail).max(first_prompt)
@@ -334,7 +339,6 @@ mod tests {
             ',' => json!({"type": "system", "subtype": "turn_duration", "pendingBackgroundAgentCount": 1}),
             'q' => json!({"type": "queue-operation", "operation": "enqueue", "content": "next"}),
             'u' => json!({"type": "queue-operation", "operation": "remove"}),
-            'm' => json!({"type": "continued-in"}),
             _ => unreachable!(),
         };
         let stamp = |(index, letter): (usize, char)| {
@@ -367,6 +371,7 @@ mod tests {
             ("ab.", Outcome::Done, "a\n\nb"),
             ("qa.Pb.", Outcome::Done, "a"),
             ("a.Nb.", Outcome::Done, "a"),
+            ("Na.", Outcome::Done, "a"),
             ("a,", Outcome::Answered, "a"),
             ("a,Nb.", Outcome::Done, "b"),
             ("a,Pb.", Outcome::Done, "a"),
@@ -400,12 +405,6 @@ mod tests {
             let found = (quiet_from(stamps, &tail(letters)), over_from(stamps, &tail(letters)));
             assert_eq!(found, (quiet, over), "{why}");
         }
-    }
-
-    #[test]
-    fn a_move_counts_until_the_conversation_goes_on_here() {
-        assert!(tail("Pa.m").moved);
-        assert!(!tail("Pa.mPa.").moved);
     }
 
     #[test]

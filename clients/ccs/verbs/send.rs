@@ -1,9 +1,59 @@
-use ccs::api::{Code, Result};
+use std::path::PathBuf;
 
-/// Not built yet
+use ccs::api::Result;
+use ccs::api::send::SendParams;
+
+use super::wait::needs_person;
+use crate::{arguments, client, output};
+
+/// Send a message to a session
+///
+/// It wakes the session if need be, waits for a running turn to end, and types only into an empty input
+/// box. Exits 0 when done, 5 if a person is needed, 124 on timeout and 1 otherwise.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  ccs send api run the tests again
+  git diff | ccs send api --wait -
+  ccs send api --command /compact")]
+pub struct Args {
+    #[arg(allow_hyphen_values = true, value_parser = arguments::slug)]
+    slug: String,
+    /// The message, or - to read it from stdin; put -- before words that start with a dash
+    #[arg(required_unless_present = "file")]
+    words: Vec<String>,
+    /// Take the message from a file
+    #[arg(long, value_name = "PATH", conflicts_with = "words")]
+    file: Option<PathBuf>,
+    /// Let Claude Code run a /command, !command or exit
+    #[arg(long)]
+    command: bool,
+    /// Wait for the reply, and print it
+    #[arg(long)]
+    wait: bool,
+    /// Give up after this long, such as 90s or 2h [default: 10m]
+    #[arg(long, value_name = "DURATION", value_parser = arguments::duration_ms)]
+    timeout: Option<u64>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> Result<u8> {
-    Err(Code::Fail.error("not built yet"))
+pub fn run(Args { slug, words, file, command, wait, timeout, json }: Args) -> Result<u8> {
+    let file = file.or((words == ["-"]).then(|| "-".into()));
+    let text = file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file))?;
+    let sent = client::call(SendParams { slug, text, command, wait, timeout_ms: timeout })?;
+    let answer = sent.answer.as_ref();
+    if json {
+        output::json(&sent);
+    } else if let Some(reply) = answer.and_then(|answer| answer.reply.as_ref()).filter(|r| !r.is_empty()) {
+        output::line(reply);
+    }
+    match answer.and_then(|answer| answer.waiting_for.as_ref()) {
+        Some(asked) => {
+            output::note("the message was delivered");
+            Ok(needs_person(&sent.slug, asked))
+        }
+        None => Ok(0),
+    }
 }

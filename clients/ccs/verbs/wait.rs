@@ -1,9 +1,59 @@
+use ccs::api::wait::{Settled, TurnOutcome, WaitParams};
 use ccs::api::{Code, Result};
 
-/// Not built yet
-#[derive(clap::Args)]
-pub struct Args {}
+use crate::{arguments, client, output};
 
-pub fn run(_: Args) -> Result<u8> {
-    Err(Code::Fail.error("not built yet"))
+/// Wait until sessions finish their turns, need a person or stop
+///
+/// Exits 0 when done, 5 if a person is needed, 124 on timeout and 1 otherwise.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ccs wait api && ccs read api
+  ccs wait api web --any --timeout 30m")]
+pub struct Args {
+    /// The sessions; put -- before a slug that starts with a dash
+    #[arg(required = true, value_name = "SLUG")]
+    slugs: Vec<String>,
+    /// Return as soon as one of them has
+    #[arg(long)]
+    any: bool,
+    /// Give up after this long, such as 90s or 2h
+    #[arg(long, value_name = "DURATION", value_parser = arguments::duration_ms)]
+    timeout: Option<u64>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { slugs, any, timeout, json }: Args) -> Result<u8> {
+    let waited = client::call(WaitParams { slugs, any, timeout_ms: timeout })?;
+    if json {
+        output::json(&waited);
+    } else {
+        let cells = |session: &Settled| {
+            let asked = session.waiting_for.clone().unwrap_or_default();
+            [session.slug.clone(), session.outcome.word().to_owned(), asked]
+        };
+        output::raw(&output::columns(waited.sessions.iter().map(cells)));
+    }
+    Ok(waited.sessions.iter().map(explain).max().unwrap_or(0))
+}
+
+/// Says what to do about a session, and returns its exit code.
+fn explain(Settled { slug, outcome, waiting_for, error, .. }: &Settled) -> u8 {
+    match (outcome, waiting_for, error) {
+        (_, Some(asked), _) => return needs_person(slug, asked),
+        (_, _, Some(error)) => output::note(format!("{slug} failed: {error}")),
+        (TurnOutcome::Stopped, ..) => {
+            output::note(format!("{slug} has stopped; `ccs restore {slug}` brings it back"))
+        }
+        _ => return 0,
+    }
+    1
+}
+
+pub fn needs_person(slug: &str, asked: &str) -> u8 {
+    output::note(format!("{slug} is waiting for a person ({asked}); answer it with `ccs attach {slug}`"));
+    Code::Waiting.exit()
 }

@@ -1,9 +1,39 @@
-use ccs::api::{Code, Result};
+use ccs::api::Result;
+use ccs::api::watch::WatchParams;
+use serde_json::{Map, Value};
 
-/// Not built yet
+use crate::arguments::LabelFilter;
+use crate::client::Client;
+use crate::output;
+
+/// Print the sessions and then each change, as lines of JSON
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  ccs watch --label task=42
+  ccs watch | jq -r 'select(.session.status == \"waiting\").session.slug'")]
+pub struct Args {
+    /// Add memory, the last request and the title
+    #[arg(short, long)]
+    long: bool,
+    /// Add the MCP servers that failed
+    #[arg(long, conflicts_with = "long")]
+    mcp: bool,
+    #[command(flatten)]
+    filter: LabelFilter,
+    /// Changes nothing: the output is always JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> Result<u8> {
-    Err(Code::Fail.error("not built yet"))
+pub fn run(Args { long, mcp, filter, json: _ }: Args) -> Result<u8> {
+    let mut client = Client::connect_quietly()?;
+    client.call(WatchParams { long, mcp, labels: filter.labels() })?;
+    loop {
+        let mut event: Map<String, Value> = client
+            .notification()
+            .map_err(|error| error.hint("run `ccs watch` again; it begins with a fresh snapshot"))?;
+        event.shift_remove("subscription");
+        output::json(&event);
+    }
 }

@@ -1,1 +1,148 @@
-//! Not built yet.
+//! Following a claude's turns through its registry entry and its transcript.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::backward::Backward;
+use super::registry::{self, Claude, Entry};
+use super::transcript;
+use crate::host::changes::Changes;
+use crate::host::context::Context;
+use crate::host::{clock, files};
+use crate::rules::turn::{self, Stamped, Stamps, Tail};
+
+/// How far before its last event a transcript is searched for a message that still waits in the queue.
+const QUEUE_BYTES: u64 = 256 << 10;
+
+/// A transcript's events, newest first, up to `reach` bytes before the newest. A missing file has none.
+pub fn newest_first(path: &Path, reach: u64) -> impl Iterator<Item = Stamped> + use<> {
+    let (mut lines, mut limit) = (Backward::open(path).ok(), u64::MAX);
+    std::iter::from_fn(move || {
+        let lines = lines.as_mut()?;
+        loop {
+            if let Some(event) = turn::event(lines.previous(limit, turn::may_be_event)?) {
+                limit = limit.min(lines.passed().saturating_add(reach));
+                return Some(event);
+            }
+        }
+    })
+}
+
+/// The events that are added to a transcript, which need not exist yet.
+pub struct Additions {
+    path: PathBuf,
+    offset: u64,
+}
+
+impl Additions {
+    pub fn from_now(path: &Path) -> Self {
+        Self { path: path.to_owned(), offset: path.metadata().map_or(0, |metadata| metadata.len()) }
+    }
+
+    /// Those since the last call, from `path` if `/cd` has moved the file there. A line that is still being
+    /// written is left for the next.
+    pub fn take(&mut self, path: &Path) -> Vec<Stamped> {
+        if path.file_name() == self.path.file_name() {
+            path.clone_into(&mut self.path);
+        }
+        let Ok(mut file) = File::open(&self.path).map(BufReader::new) else { return Vec::new() };
+        let (mut events, mut line) = (Vec::new(), Vec::new());
+        if file.seek(SeekFrom::Start(self.offset)).is_ok() {
+            while file.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+                self.offset += line.len() as u64;
+                events.extend(turn::event(&line));
+                line.clear();
+            }
+        }
+        events
+    }
+}
+
+/// One claude, as it was at the last look.
+pub struct Followed {
+    pub claude: Claude,
+    /// Where its transcript is, or will be.
+    pub transcript: PathBuf,
+    /// Read only while claude is at its input box.
+    pub tail: Tail,
+    registry: PathBuf,
+}
+
+impl Followed {
+    /// Has `changes` report whatever may alter a look.
+    pub fn new(context: &Context, claude: &Claude, changes: &mut Changes) -> Self {
+        let registry = files::canonical_or_same(&registry::directory(context));
+        changes.watch(&registry);
+        let transcript = locate(context, &claude.entry, changes);
+        Self { claude: claude.clone(), transcript, tail: Tail::default(), registry }
+    }
+
+    pub fn entry(&self) -> &Entry {
+        &self.claude.entry
+    }
+
+    /// Its entry as it is this instant; None once it has exited.
+    pub fn current(&self) -> Option<Entry> {
+        let now = registry::read(&self.registry, self.claude.process.pid)?;
+        (now.process.start == self.claude.process.start).then_some(now.entry)
+    }
+
+    /// Looks again. False once claude has exited.
+    pub fn look(&mut self, context: &Context, changes: &mut Changes) -> bool {
+        let mut has_tail = false;
+        // The entry is read last, as `turn::quiet_from` requires.
+        while let Some(entry) = self.current() {
+            if has_tail && entry == self.claude.entry {
+                return true;
+            }
+            if (&entry.session_id, &entry.cwd) != (&self.entry().session_id, &self.entry().cwd) {
+                self.transcript = locate(context, &entry, changes);
+            }
+            self.claude.entry = entry;
+            if !self.is_at_box() {
+                return true;
+            }
+            (self.tail, has_tail) = (Tail::of(newest_first(&self.transcript, QUEUE_BYTES)), true);
+        }
+        false
+    }
+
+    /// Whether a path from [`Changes::wait`] calls for another look.
+    pub fn is_touched_by(&self, path: &Path) -> bool {
+        let is_entry = registry::pid_of(path) == Some(self.claude.process.pid);
+        is_entry || self.registry == path || self.transcript.starts_with(path)
+    }
+
+    pub fn status(&self) -> &str {
+        self.entry().status.as_deref().unwrap_or("running")
+    }
+
+    /// At `shell` the turn is over and the box takes input, though a background job still runs.
+    pub fn is_at_box(&self) -> bool {
+        matches!(self.status(), "idle" | "shell")
+    }
+
+    /// What a person is needed for, if a dialog shows.
+    pub fn dialog(&self) -> Option<&str> {
+        (self.status() == "waiting").then(|| self.entry().waiting_for.as_deref().unwrap_or("input needed"))
+    }
+
+    pub fn stamps(&self) -> Stamps {
+        let entry = self.entry();
+        let written = || files::modified_ms(&self.registry.join(format!("{}.json", entry.pid)));
+        Stamps {
+            started_at: entry.started_at.unwrap_or_else(|| self.claude.process.started_ms()),
+            idle_since: entry.status_updated_at.or_else(written).unwrap_or_else(clock::now_ms),
+            prompted_at: entry.prompted_at,
+        }
+    }
+}
+
+fn locate(context: &Context, entry: &Entry, changes: &mut Changes) -> PathBuf {
+    let found = transcript::find(context, &entry.cwd, &entry.session_id);
+    let path = found.unwrap_or_else(|| transcript::predicted(context, &entry.cwd, &entry.session_id));
+    let path = files::canonical_or_same(&path);
+    path.parent().inspect(|folder| changes.watch(folder));
+    path
+}

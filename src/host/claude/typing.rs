@@ -1,1 +1,63 @@
-//! Not built yet.
+//! Looking at claude's pane, and typing into it.
+
+use std::fmt::Write;
+
+use crate::api::Result;
+use crate::host::context::Context;
+use crate::host::tmux;
+use crate::rules::message::Input;
+use crate::rules::pane::Pane;
+
+pub struct View {
+    /// In copy mode or the like, tmux would drop the marks that make a paste one piece of text.
+    pub is_blocked: bool,
+    pub rows: usize,
+    /// With its colours, as [`crate::rules::input_box`] needs it.
+    pub screen: String,
+}
+
+/// A format that is 1 while the pane cannot take a paste, or runs another process than it did.
+fn blocked(pane: &Pane) -> String {
+    let pid = pane.pid.unwrap_or(0);
+    format!("#{{||:#{{!=:#{{pane_pid}},{pid}}},#{{||:#{{pane_in_mode}},#{{pane_input_off}}}}}}")
+}
+
+pub fn view(context: &Context, pane: &Pane) -> Result<View> {
+    let format = format!("{} #{{pane_height}}", blocked(pane));
+    let capture = ["capture-pane", "-p", "-e", "-t", &pane.id];
+    let printed = tmux::run(context, &[&capture, &["display-message", "-p", "-t", &pane.id, &format]])?;
+    let (screen, facts) = printed.trim_end().rsplit_once('\n').unwrap_or_default();
+    let (blocked, rows) = facts.split_once(' ').unwrap_or_default();
+    Ok(View { is_blocked: blocked != "0", rows: rows.parse().unwrap_or(0), screen: screen.to_owned() })
+}
+
+/// Types all of `inputs`, or none if the pane is blocked, and tells which.
+///
+/// It is one block of a tmux script, so no mode can begin between the check and the typing, a script that
+/// is cut short does nothing, and the text is in no process's arguments. Keys are pasted too, because
+/// `send-keys` would also reach every synchronised pane.
+pub fn type_into(context: &Context, pane: &Pane, inputs: &[Input]) -> Result<bool> {
+    let (id, buffer) = (&pane.id, format!("ccs-{}", uuid::Uuid::new_v4()));
+    let mut script = format!("if-shell -F -t {id} '{}' {{ display-message -p blocked }} {{\n", blocked(pane));
+    for input in inputs {
+        let (text, flag) = match input {
+            Input::Paste(text) => (text.as_str(), "-p"),
+            Input::LineBreak => ("\n", "-r"),
+            Input::Enter => ("\r", "-r"),
+        };
+        let _ = writeln!(script, "set-buffer -b {buffer} -- \"{}\"", escaped(text));
+        let _ = writeln!(script, "paste-buffer -d {flag} -b {buffer} -t {id}");
+    }
+    Ok(tmux::source(context, script + "}\n")?.trim() != "blocked")
+}
+
+/// Octal escapes leave tmux's parser nothing to expand.
+fn escaped(text: &str) -> String {
+    text.bytes().fold(String::new(), |mut escaped, byte| {
+        let _ = match byte {
+            _ if byte.is_ascii_alphanumeric() => escaped.write_char(byte.into()),
+            _ => write!(escaped, "\\{byte:03o}"),
+        };
+        escaped
+    })
+}
