@@ -203,3 +203,23 @@ def test_self_with_no_claude_above_it(world):
     world.outside_claude(world.directory("other"))
     world.ccs("kill", "--self").fails(2)
     assert world.registry()
+
+
+def test_a_session_whose_name_holds_format_characters(world):
+    world.new(world.repo("api"))
+    world.new(world.repo("web"))
+    world.tmux("rename-session", "-t", "=cc/api", "cc/w* $x \\ é;x")
+    [slug] = world.ls().keys() - {"web"}
+    world.ccs("kill", slug).ok()
+    assert world.tmux_sessions() == ["cc/web"]
+
+
+def test_a_claude_that_the_user_started_again_by_hand(world):
+    world.new(world.repo("api"))
+    world.exit("api")
+    until(lambda: world.pane("api", "pane_current_command") == "bash")
+    world.type("api", "claude")
+    entry = world.wait_status("api")
+    assert world.ls()["api"]["sessionId"] == entry["sessionId"]
+    assert entry["sessionId"] in world.ccs("kill", "api").ok().out
+    assert not alive(entry["pid"])

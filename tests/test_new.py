@@ -312,3 +312,55 @@ def test_a_launch_record_that_cannot_be_written_only_warns(world):
     result = world.ccs("new", "--tmp", env={"CCS_LAUNCHED_FILE": world.write("file") / "launched"}).ok()
     assert "launched" in result.err
     assert result.json["created"]
+
+
+@pytest.mark.parametrize("step", ["launch-prepared", "launch-started"])
+@pytest.mark.parametrize("target", ["api", "api@fix"])
+def test_repeating_after_the_server_was_killed_half_way(world, step, target):
+    world.repo("api")
+    command = ["new", target, "--label", "a=b", "--", "the task"]
+    world.ccs(*command, env={"CCS_FAILPOINT": step}).fails()
+    session = world.ccs(*command).ok().json
+    assert until(world.messages) == ["the task"]
+    assert [row["labels"] for row in world.ls().values()] == [{"a": "b"}]
+    assert len(world.launches()) == 1
+    assert session["sessionId"] in (world.config_dir / "launched").read_text()
+
+
+def test_a_prompt_file_may_be_a_pipe(world):
+    world.run("bash", "-c", "ccs new --tmp --prompt-file <(echo from a pipe)").ok()
+    assert until(world.messages) == ["from a pipe"]
+
+
+def test_a_linked_scratch_root_is_resolved(world):
+    elsewhere = world.directory("elsewhere", trusted=False)
+    world.scratch.symlink_to(elsewhere)
+    session = world.new("--tmp")
+    assert session["path"] == str(elsewhere / session["slug"].removeprefix("tmp-"))
+    assert not world.new(world.scratch / session["slug"].removeprefix("tmp-"))["created"]
+
+
+@pytest.mark.parametrize(
+    "prefix", ["a.b/", "a:b/", "#(touch ran)#S ", "$", "%", "=", "-", "日本/", "a\\b", "a;"]
+)
+def test_an_odd_prefix_works_or_is_refused(world, prefix):
+    world.export(CCS_PREFIX=prefix)
+    result = world.ccs("new", world.repo("api"), "--label", "a=b")
+    if result.code == 0:
+        assert world.ls()["api"]["labels"] == {"a": "b"}
+        world.ccs("kill", "api").ok()
+    else:
+        result.fails(2, "CCS_PREFIX")
+    assert world.tmux_sessions() == list(world.root.rglob("ran")) == []
+
+
+def test_a_slug_that_starts_with_a_dash_can_be_used(world):
+    slug = world.new(world.directory(".dotfiles"))["slug"]
+    assert slug == "-dotfiles"
+    world.ccs("kill", "--", slug).ok()
+
+
+def test_a_directory_whose_name_is_not_utf8_is_refused(world):
+    place = world.directory("caf\udce9", trusted=False)
+    assert world.ccs("new", ".", cwd=place).code in (1, 2)
+    assert world.tmux_sessions() == []

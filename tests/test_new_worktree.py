@@ -152,3 +152,30 @@ def test_other_refusals(world):
     assert notes.read_text() == "mine"
     assert branches(world, repo) == ["main"]
     assert world.tmux_sessions() == []
+
+
+def test_a_worktree_that_was_deleted_by_hand_comes_back_or_says_how(world):
+    world.repo("api")
+    path = world.new("api@fix")["path"]
+    world.ccs("kill", "api--fix").ok()
+    world.run("rm", "-rf", path).ok()
+    result = world.ccs("new", "api@fix")
+    assert result.code == 0 or "ccs gc" in result.err, result
+
+
+def test_a_failing_checkout_hook_does_not_lose_the_included_files(world):
+    repo = world.repo("api", {".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    world.write(repo / ".env", "secret")
+    hook = repo / ".git/hooks/post-checkout"
+    hook.symlink_to(world.script("hook", "echo lfs is missing >&2; exit 2"))
+    assert "lfs is missing" in world.ccs("new", "api@fix").err
+    hook.unlink()
+    world.new("api@fix")
+    assert (repo / ".worktrees/fix/.env").read_text() == "secret"
+
+
+def test_japanese_branches_of_one_length_are_not_mixed_up(world):
+    world.repo("api")
+    first = world.new("api@修正")
+    second = world.ccs("new", "api@追加")
+    assert second.code == 1 or second.json["path"] != first["path"]

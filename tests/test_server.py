@@ -56,6 +56,7 @@ def test_a_socket_path_that_is_too_long_is_named(world):
 def test_a_file_at_the_socket_path_is_not_deleted(world):
     notes = world.write(world.root / "run/notes", "mine")
     world.ccs("ls", env={"CCS_SOCKET": notes}).fails(1, notes)
+    assert world.run("ccsd", env={"CCS_SOCKET": notes, "CCS_SERVER_IDLE_MS": 1}).code == 1
     assert notes.read_text() == "mine"
 
 

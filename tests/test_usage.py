@@ -53,6 +53,13 @@ def test_an_environment_that_is_not_utf8_does_no_harm(world):
     assert world.ccs("ls", "--json", env={"LATIN": "caf\udce9"}).ok().json == []
 
 
+def test_dot_in_a_deleted_directory_is_not_the_home_directory(world):
+    script = 'rmdir "$PWD"; ccs new . || ccs trust . || ccs trust ..'
+    world.run("sh", "-c", script, cwd=world.directory("gone", trusted=False)).fails(1)
+    assert world.tmux_sessions() == []
+    assert world.trusted() == set()
+
+
 def test_a_deleted_working_directory_does_no_harm(world):
     repo = world.repo("api")
     world.run("sh", "-c", f'rmdir "$PWD" && ccs new {repo} && ccs ls', cwd=world.directory("gone")).ok()
