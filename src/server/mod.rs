@@ -5,7 +5,7 @@ mod discover;
 mod dispatch;
 mod listener;
 mod log;
-mod message;
+pub mod message;
 
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
