@@ -1,8 +1,11 @@
 //! The verbs, and handing the command line to one of them.
 
-use ccs::api::{Code, Result};
-use clap::{Parser, Subcommand};
+use std::ffi::OsString;
 
+use ccs::api::{Code, Result};
+use clap::{Command, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::output;
 use crate::verbs::*;
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
@@ -19,7 +22,9 @@ Examples:
   ccs new --tmp -- summarise the news
   ccs ls -l";
 
+// A call builds the arguments of its own verb alone.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
     New(new::Args),
     Ls(ls::Args),
@@ -51,13 +56,35 @@ enum Verb {
     Hook(hook::Args),
 }
 
+/// The whole parser, with the arguments and help of every verb.
+pub fn command() -> Command {
+    let mut command = Cli::command();
+    command.build();
+    command
+}
+
+/// The verbs below a command that a user is told of.
+pub fn verbs(command: &Command) -> impl Iterator<Item = &Command> {
+    command.get_subcommands().filter(|verb| !verb.is_hide_set() && verb.get_name() != "help")
+}
+
+/// A command and all the verbs below it, in the order of the help.
+pub fn family(command: &Command) -> Vec<&Command> {
+    std::iter::once(command).chain(verbs(command).flat_map(family)).collect()
+}
+
+fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    // Help and errors may list the other verbs, whose descriptions only the whole parser has.
+    Cli::try_parse_from(words).or_else(|_| Cli::from_arg_matches(&command().try_get_matches_from(words)?))
+}
+
 /// Returns the exit code.
 pub fn run() -> Result<u8> {
     let mut words: Vec<_> = std::env::args_os().collect();
     if let Some(first) = words.get_mut(1).filter(|first| *first == "--version" || *first == "-V") {
         *first = "version".into();
     }
-    let cli = match Cli::try_parse_from(&words) {
+    let cli = match parse(&words) {
         Ok(cli) => cli,
         Err(error) => return Ok(refuse(&error, words.get(1).is_some_and(|verb| verb == "new"))),
     };
@@ -95,17 +122,59 @@ pub fn run() -> Result<u8> {
 /// Prints the help that was asked for, or what is wrong with the command line.
 fn refuse(error: &clap::Error, is_new: bool) -> u8 {
     if !error.use_stderr() {
-        let _ = error.print();
+        output::help(&error.render());
         return 0;
     }
     let text = error.render().to_string();
     let Some(cause) = text.strip_prefix("error: ") else {
-        crate::output::prompt(&text);
+        output::prompt(&text);
         return Code::Usage.exit();
     };
-    crate::output::note(cause.trim_end());
+    output::failure(cause.trim_end());
     if is_new {
         new::print_failure(&Code::Usage.error(cause.split("\n\n").next().unwrap_or(cause)));
     }
     Code::Usage.exit()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verbs::completions::words::Line;
+
+    #[test]
+    fn every_help_has_an_example_that_parses() {
+        let root = command();
+        let mut faults = Vec::new();
+        for command in family(&root) {
+            let name = command.get_bin_name().unwrap();
+            let help = command.clone().render_long_help().to_string();
+            let examples = man::Epilogue::of(command).examples;
+            let calls: Vec<_> = examples
+                .iter()
+                .flat_map(|example| Line::read(example).commands)
+                .filter_map(|words| Some(words[words.iter().position(|word| word == "ccs")?..].to_vec()))
+                .collect();
+            if !help.contains("\nExamples:\n") || !calls.iter().any(|call| call.join(" ").starts_with(name)) {
+                faults.push(format!("`{name} --help` has no example of its own"));
+            }
+            for call in calls {
+                if let Err(error) = Cli::try_parse_from(&call) {
+                    faults.push(format!("`{}` does not parse: {error}", call.join(" ")));
+                }
+            }
+        }
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+
+    #[test]
+    fn every_verb_and_argument_is_described() {
+        for command in family(&command()) {
+            let name = command.get_bin_name().unwrap();
+            assert!(command.get_about().is_some(), "{name}");
+            for argument in command.get_arguments() {
+                assert!(argument.get_help().is_some(), "{name}: {argument}");
+            }
+        }
+    }
 }

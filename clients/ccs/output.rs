@@ -1,20 +1,71 @@
 //! All that the CLI prints. Text from sessions and callers is shown, never obeyed by the terminal.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::path::Path;
+use std::sync::Mutex;
 
 use ccs::api::Error;
 use ccs::rules::text::{harmless_line, harmless_text};
+use clap::builder::StyledStr;
+use clap::builder::styling::{AnsiColor, Style, Styles};
 use unicode_width::UnicodeWidthStr;
+
+/// The columns of a table whose words are coloured by their [`Tone`].
+const STATUS_COLUMNS: [&str; 6] = ["STATUS", "STATE", "MCP", "ACTION", "OUTCOME", "RESULT"];
+
+/// What stderr is owed, while a [`HeldNotes`] exists.
+static HELD: Mutex<Option<String>> = Mutex::new(None);
+
+/// Colour is for a terminal, and only if its user has not declined it.
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+}
+
+/// What a status means to the person who reads it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Tone {
+    Good,
+    Active,
+    Attention,
+    Bad,
+    Quiet,
+    Plain,
+}
+
+impl Tone {
+    pub fn of(status: &str) -> Self {
+        match status {
+            "idle" | "ok" | "healthy" | "ready" | "done" => Self::Good,
+            "busy" | "shell" | "running" | "working" => Self::Active,
+            "waiting" | "starting" | "login" | "warn" | "warning" | "remove" | "reap" => Self::Attention,
+            "NG" | "fail" | "failed" => Self::Bad,
+            "asleep" | "stopped" | "archived" | "deleted" | "keep" | "kept" | "skipped" => Self::Quiet,
+            _ => Self::Plain,
+        }
+    }
+
+    fn style(self) -> Style {
+        match self {
+            Self::Good => AnsiColor::Green.on_default(),
+            Self::Active => AnsiColor::Cyan.on_default(),
+            Self::Attention => AnsiColor::Yellow.on_default().bold(),
+            Self::Bad => AnsiColor::Red.on_default().bold(),
+            Self::Quiet => Style::new().dimmed(),
+            Self::Plain => Style::new(),
+        }
+    }
+}
 
 /// Writes to stdout as it stands. A reader that has left, as `head` does, ends the program quietly.
 pub fn raw(text: &str) {
-    let mut stdout = std::io::stdout().lock();
+    let mut stdout = stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
         Err(error) => {
-            note(format!("cannot write the output: {error}"));
+            failure(format!("cannot write the output: {error}"));
             std::process::exit(1)
         }
     }
@@ -29,18 +80,61 @@ pub fn json(value: &impl serde::Serialize) {
     raw(&(serde_json::to_string(value).expect("plain data") + "\n"));
 }
 
-/// Writes to stderr with no prefix and no line break, as a picker does.
-pub fn prompt(text: &str) {
-    let _ = std::io::stderr().write_all(harmless_text(text).as_bytes());
+pub fn help(help: &StyledStr) {
+    if has_colour(&stdout()) {
+        let heading = *Styles::default().get_header();
+        raw(&help.ansi().to_string().replace("\nExamples:\n", &format!("\n{heading}Examples:{heading:#}\n")));
+    } else {
+        raw(&help.to_string());
+    }
 }
 
-/// A warning, hint or error, on stderr.
+/// Keeps back all that goes to stderr until it is dropped, for a verb that draws the whole screen.
+pub struct HeldNotes(());
+
+pub fn hold_notes() -> HeldNotes {
+    *HELD.lock().unwrap() = Some(String::new());
+    HeldNotes(())
+}
+
+impl Drop for HeldNotes {
+    fn drop(&mut self) {
+        let held = HELD.lock().unwrap().take();
+        to_stderr(&held.unwrap_or_default());
+    }
+}
+
+fn to_stderr(text: &str) {
+    match &mut *HELD.lock().unwrap() {
+        // Each connection of a long-lived verb brings the same warnings again.
+        Some(held) if held.contains(text) => {}
+        Some(held) => held.push_str(text),
+        None => drop(stderr().write_all(text.as_bytes())),
+    }
+}
+
+/// Writes to stderr with no prefix and no line break, as a picker does.
+pub fn prompt(text: &str) {
+    to_stderr(&harmless_text(text));
+}
+
+fn prefixed(tone: Tone, text: &str) {
+    let style = if has_colour(&stderr()) { tone.style() } else { Style::new() };
+    to_stderr(&format!("{style}ccs:{style:#} {}\n", harmless_text(text)));
+}
+
+/// A warning or hint, on stderr.
 pub fn note(text: impl AsRef<str>) {
-    prompt(&format!("ccs: {}\n", text.as_ref()));
+    prefixed(Tone::Attention, text.as_ref());
+}
+
+/// The cause of a failure, on stderr.
+pub fn failure(text: impl AsRef<str>) {
+    prefixed(Tone::Bad, text.as_ref());
 }
 
 pub fn error(error: &Error) {
-    note(&error.message);
+    failure(&error.message);
     for line in error.data.screen.iter().flat_map(|screen| screen.lines()) {
         prompt(&format!("  | {line}\n"));
     }
@@ -59,14 +153,25 @@ pub fn path(path: &Path) -> String {
 
 /// Aligned columns with two spaces between them, each row on one line.
 pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    align(rows, |_, _, _| Style::new())
+}
+
+/// `style` is given a cell's row, column and text.
+fn align<const N: usize>(
+    rows: impl IntoIterator<Item = [String; N]>,
+    style: impl Fn(usize, usize, &str) -> Style,
+) -> String {
     let rows: Vec<_> =
         rows.into_iter().map(|row| row.map(|cell| harmless_line(&cell).into_owned())).collect();
     let widths: [_; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let mut text = String::new();
-    for row in &rows {
-        for (cell, width) in row.iter().zip(widths) {
-            text.push_str(cell);
+    for (number, row) in rows.iter().enumerate() {
+        for (column, (cell, width)) in row.iter().zip(widths).enumerate() {
+            match style(number, column, cell) {
+                style if style.is_plain() || cell.is_empty() => text.push_str(cell),
+                style => text.push_str(&format!("{style}{cell}{style:#}")),
+            }
             text.extend(std::iter::repeat_n(' ', width + 2 - cell.width()));
         }
         text.truncate(text.trim_end_matches(' ').len());
@@ -76,5 +181,10 @@ pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> S
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
-    raw(&columns(std::iter::once(header.map(str::to_owned)).chain(rows)));
+    let colour = has_colour(&stdout());
+    raw(&align(std::iter::once(header.map(str::to_owned)).chain(rows), |row, column, cell| match row {
+        0 if colour => Style::new().bold(),
+        _ if colour && STATUS_COLUMNS.contains(&header[column]) => Tone::of(cell).style(),
+        _ => Style::new(),
+    }));
 }

@@ -95,15 +95,18 @@ fn slug(row: &Row) -> String {
     row.slug.clone().unwrap_or("-".into())
 }
 
+/// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
+pub fn shown_status(row: &Row) -> &str {
+    let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
+    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(&row.status)
+}
+
+pub fn memory(row: &Row) -> String {
+    row.long.as_ref().and_then(|long| long.rss_mb).map_or("-".into(), |megabytes| format!("{megabytes}M"))
+}
+
 fn long_cells(row: Row) -> [String; 5] {
-    let (slug, unknown) = (slug(&row), || "-".to_owned());
-    let Some(long) = row.long else { return [slug, row.status, unknown(), unknown(), String::new()] };
-    let needs_login = row.waiting_for.as_deref() == Some("login");
-    let status = long
-        .closed
-        .map(|closed| closed.word())
-        .or(needs_login.then_some("login"))
-        .map_or(row.status, str::to_owned);
-    let age = if long.age.is_empty() { unknown() } else { long.age };
-    [slug, status, long.rss_mb.map_or_else(unknown, |megabytes| format!("{megabytes}M")), age, long.request]
+    let (slug, status, memory) = (slug(&row), shown_status(&row).to_owned(), memory(&row));
+    let (age, request) = row.long.map(|long| (long.age, long.request)).unwrap_or_default();
+    [slug, status, memory, if age.is_empty() { "-".into() } else { age }, request]
 }

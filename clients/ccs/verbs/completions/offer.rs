@@ -1,0 +1,136 @@
+//! What may come next on a command line, according to the parser.
+
+use clap::builder::StyledStr;
+use clap::{Arg, Command, CommandFactory, ValueHint};
+
+use super::sources;
+use crate::cli::{self, Cli};
+
+pub enum Offer {
+    /// Each with its description, which may be empty.
+    Words(Vec<(String, String)>),
+    Files,
+    Directories,
+}
+
+/// `before` holds the finished words after `ccs`.
+pub fn offer(before: &[String], current: &str) -> Offer {
+    // Only the verb in question is built, since this runs while the user waits at a key.
+    let verb = before.first().and_then(|name| Cli::command().find_subcommand(name).cloned());
+    let offer = match (verb, before.split_first()) {
+        (Some(mut verb), Some((_, rest))) => {
+            verb.build();
+            within(&verb, rest, current)
+        }
+        _ => within(&cli::command(), before, current),
+    };
+    let Offer::Words(mut words) = offer else { return offer };
+    words.retain(|(word, _)| word.starts_with(current));
+    Offer::Words(words)
+}
+
+fn within(command: &Command, before: &[String], current: &str) -> Offer {
+    let (mut operands, mut escaped) = (Vec::new(), false);
+    let mut words = before.iter();
+    while let Some(word) = words.next() {
+        if escaped {
+            operands.push(word);
+        } else if word == "--" {
+            escaped = true;
+        } else if let Some(verb) = command.find_subcommand(word).filter(|_| operands.is_empty()) {
+            return within(verb, words.as_slice(), current);
+        } else if let Some(flag) = flag(command, word) {
+            if flag.get_action().takes_values() && words.next().is_none() {
+                return values(command, flag, current);
+            }
+        } else if !word.starts_with("--") {
+            operands.push(word);
+        }
+    }
+    if let Some((name, value)) = current.split_once('=')
+        && let Some(flag) = flag(command, name).filter(|_| !escaped)
+    {
+        let offer = values(command, flag, value);
+        let Offer::Words(words) = offer else { return offer };
+        return Offer::Words(
+            words.into_iter().map(|(word, about)| (format!("{name}={word}"), about)).collect(),
+        );
+    }
+
+    let mut offered = Vec::new();
+    if operands.is_empty() {
+        let verbs = command.get_subcommands().filter(|verb| !verb.is_hide_set());
+        offered.extend(verbs.map(|verb| described(verb.get_name().into(), verb.get_about())));
+    }
+    let operand = next_operand(command, operands.len(), escaped);
+    if let Some(operand) = operand.filter(|_| escaped || !current.starts_with("--")) {
+        match values(command, operand, current) {
+            Offer::Words(words) => {
+                offered.extend(words.into_iter().filter(|(word, _)| !operands.contains(&word)))
+            }
+            _ if current.starts_with('-') => {}
+            paths => return paths,
+        }
+    }
+    if !escaped && (current.starts_with('-') || (operand.is_none() && !command.has_subcommands())) {
+        let flags = command.get_arguments().filter(|flag| !flag.is_hide_set());
+        offered.extend(
+            flags.filter_map(|flag| Some(described(format!("--{}", flag.get_long()?), flag.get_help()))),
+        );
+    }
+    Offer::Words(offered)
+}
+
+fn described(word: String, about: Option<&StyledStr>) -> (String, String) {
+    (word, about.map(StyledStr::to_string).unwrap_or_default())
+}
+
+fn flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
+    command.get_arguments().find(|flag| {
+        flag.get_long().is_some_and(|long| word.strip_prefix("--") == Some(long))
+            || flag.get_short().is_some_and(|short| word == format!("-{short}"))
+    })
+}
+
+fn next_operand(command: &Command, given: usize, escaped: bool) -> Option<&Arg> {
+    if let Some(last) = command.get_positionals().find(|operand| escaped && operand.is_last_set()) {
+        return Some(last);
+    }
+    let repeats = |operand: &Arg| operand.get_num_args().is_some_and(|count| count.max_values() > 1);
+    let operands = command.get_positionals().filter(|operand| !operand.is_last_set());
+    operands
+        .enumerate()
+        .find(|(index, operand)| *index == given || repeats(operand))
+        .map(|(_, operand)| operand)
+}
+
+/// An argument's name says what it takes, so a new verb completes without a word here.
+fn values(command: &Command, argument: &Arg, current: &str) -> Offer {
+    let plain =
+        |words: Vec<String>| Offer::Words(words.into_iter().map(|word| (word, String::new())).collect());
+    let or_directories = |words: Vec<String>| {
+        if words.iter().any(|word| word.starts_with(current)) { plain(words) } else { Offer::Directories }
+    };
+    match (argument.get_id().as_str(), argument.get_value_hint()) {
+        ("slug", _) if command.get_name() == "promote" => {
+            plain(sources::slugs().into_iter().filter(|slug| slug.starts_with("tmp-")).collect())
+        }
+        ("slug" | "slugs", _) => plain(sources::slugs()),
+        ("target", _) => or_directories(sources::targets(current)),
+        ("names", _) => {
+            let mut names = [sources::slugs(), sources::targets(current)].concat();
+            names.sort();
+            names.dedup();
+            or_directories(names)
+        }
+        ("verb", _) => plain(cli::verbs(&Cli::command()).map(|verb| verb.get_name().into()).collect()),
+        ("dir" | "directory", _) | (_, ValueHint::DirPath) => Offer::Directories,
+        (_, ValueHint::AnyPath | ValueHint::FilePath) => Offer::Files,
+        _ => {
+            let choices = argument.get_possible_values().into_iter().filter(|choice| !choice.is_hide_set());
+            Offer::Words(
+                choices.map(|choice| described(choice.get_name().into(), choice.get_help())).collect(),
+            )
+        }
+    }
+}

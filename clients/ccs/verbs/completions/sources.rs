@@ -1,0 +1,70 @@
+//! The names that exist right now. They are read without the server, which a key press should not
+//! start, and whatever goes wrong only leaves them out.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use ccs::host::context::Context;
+use ccs::host::ghq::Ghq;
+use ccs::host::{git, tmux};
+use ccs::rules::settings::Key;
+use ccs::rules::target;
+
+pub fn slugs() -> Vec<String> {
+    let context = Context::local();
+    let names = tmux::run(&context, &[&["list-sessions", "-F", "#{session_name}"]]).unwrap_or_default();
+    let prefix = context.settings.text(Key::Prefix);
+    names.lines().filter_map(|name| name.strip_prefix(prefix)).map(str::to_owned).collect()
+}
+
+/// The repositories whose names begin as `typed` does, or after a `@` the branches of one.
+pub fn targets(typed: &str) -> Vec<String> {
+    let context = Context::local();
+    let repositories = || Ghq::of(&context).map(Ghq::repositories).unwrap_or_default();
+    let Some((repo, _)) = typed.rsplit_once('@') else {
+        let reserved = ["tmp", context.settings.text(Key::HubSlug)];
+        return if target::is_explicit_path(typed) {
+            Vec::new()
+        } else {
+            names(repositories(), &reserved, typed)
+        };
+    };
+    let mut directory = context.absolute(repo);
+    if !directory.is_dir() {
+        let [only] = target::matching(repositories(), repo)[..] else { return Vec::new() };
+        directory = only.to_owned();
+    }
+    let arguments = ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"];
+    let references = git::run(&context, &directory, &arguments).unwrap_or_default();
+    let mut branches: Vec<_> = references
+        .lines()
+        .filter_map(|name| {
+            name.strip_prefix("refs/heads/")
+                .or_else(|| Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1))
+        })
+        .filter(|branch| *branch != "HEAD")
+        .map(|branch| format!("{repo}@{branch}"))
+        .collect();
+    branches.sort();
+    branches.dedup();
+    branches
+}
+
+/// Each repository by the shortest name that means it alone; by a longer one if none of those fits `typed`.
+fn names(repositories: &[PathBuf], reserved: &[&str], typed: &str) -> Vec<String> {
+    fn endings(path: &str) -> impl Iterator<Item = &str> {
+        path.rmatch_indices('/').take(3).map(|(slash, _)| &path[slash + 1..])
+    }
+    let paths = || repositories.iter().filter_map(|path| path.to_str());
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    for name in paths().flat_map(endings).chain(reserved.iter().copied()) {
+        *uses.entry(name).or_default() += 1;
+    }
+    let fitting = |tries: usize| -> Vec<String> {
+        let name = |path| {
+            endings(path).filter(|name| uses[name] == 1).take(tries).find(|name| name.starts_with(typed))
+        };
+        paths().filter_map(name).map(str::to_owned).collect()
+    };
+    Some(fitting(1)).filter(|names| !names.is_empty()).unwrap_or_else(|| fitting(3))
+}
