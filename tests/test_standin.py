@@ -78,7 +78,7 @@ def test_registry_transcript_and_hooks(either):
 def test_permission_prompt_errors_and_signals(either):
     world = either
     place = world.directory("a")
-    session_id = world.shell_session("a", place, "--", "RUN touch made")
+    session_id = world.shell_session("a", place, "--", "RUN touch made", wait=False)
     assert world.wait_status("a", "waiting")["waitingFor"] == "permission prompt"
     world.expect("a", "Do you want to proceed?")
     until(lambda: world.keys("a", "Enter") or (place / "made").exists())
