@@ -1,5 +1,6 @@
 """`send` delivers one message as the user's own words, or types nothing."""
 
+import json
 import os
 import random
 import signal
@@ -28,6 +29,13 @@ def paused_send(world, step, text):
         return world.finish(process)
 
     return finish
+
+
+def prompt_hook(world, command):
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
+    world.write(
+        ".claude/settings.json", json.dumps({"hooks": hooks, "permissions": {"defaultMode": "default"}})
+    )
 
 
 def test_words_a_file_and_stdin(either):
@@ -70,7 +78,18 @@ def test_any_text_arrives_whole_or_is_refused(real):
     ran = real.root / "ran"
     edges = ["", " ", "\n", "-", ";", "\\", "?", "#", "&", "~", "/", "/clear ", "/etc/hosts ", ":smi", "@sho"]
     edges += [f"!touch {ran} ", "[I", "'", '"', "}", "$HOME", "#{pane_id}", f"{session['path']}/shot.png"]
-    middles = [*edges, "word", "exit", "日本語", "👨‍👩‍👧", "❤️", "\n\n\n", "長" * 699, "😀" * 500, "line\n" * 70]
+    middles = [
+        *edges,
+        "word",
+        "exit",
+        "日本語",
+        "👨‍👩‍👧",
+        "❤️",
+        "\n\n\n",
+        "長" * 699,
+        "😀" * 500,
+        "line\n" * 70,
+    ]
     rng = random.Random(3)
     texts = [edge + rng.choice(middles) + "x" + edge for edge in edges]
     texts += ["".join(rng.choices(middles, k=rng.randint(1, 8))) for _ in range(25)]
@@ -95,7 +114,9 @@ def test_any_text_arrives_whole_or_is_refused(real):
 
 def test_changes_to_the_text_are_reported(real):
     start(real)
-    real.ccs("send", "api", "--wait", "a\tb\r\n\x1b[201~\x1b[31mc\u202e").fails(0, "tabs", "line ends", "control")
+    real.ccs("send", "api", "--wait", "a\tb\r\n\x1b[201~\x1b[31mc\u202e").fails(
+        0, "tabs", "line ends", "control"
+    )
     real.ccs("send", "api", "--wait", "葛\U000e0100").fails(0, "changed")
     assert real.messages() == ["a    b\nc", "葛"]
 
@@ -114,8 +135,10 @@ def test_commands_run_only_on_purpose(either):
     assert either.entry("api")["sessionId"] == session["sessionId"]
     cleared = either.ccs("send", "api", "--command", "--wait", "--json", "/clear").ok().json
     assert cleared["sessionId"] == either.entry("api")["sessionId"] != session["sessionId"]
-    either.ccs("send", "api", "--command", f"!touch {either.root}/ran").ok()
-    until((either.root / "ran").exists)
+    if either.is_real:
+        either.ccs("send", "api", "--command", "--wait", f"!touch {either.root}/ran").ok()
+        assert (either.root / "ran").exists()
+        assert "Compacted" in either.ccs("send", "api", "--command", "--wait", "/compact").ok().out
     either.ccs("send", "api", "--command", "/exit").ok()
     until(lambda: either.entry("api") is None)
 
@@ -134,7 +157,7 @@ def test_no_key_reaches_a_dialog(real, request_):
 
 
 def test_no_key_reaches_the_trust_dialog(either):
-    either.ccs("new", either.directory("api")).fails(1)
+    either.ccs("new", either.directory("api", trusted=False)).fails(1)
     either.ccs("send", "api", "hello").fails(5, "ccs attach api")
     assert "Trust this folder" in either.screen("api")
 
@@ -228,12 +251,12 @@ def test_the_reply_is_to_that_message(either):
     reply = begin(either, "send", slug="api", text="second", wait=True)
     assert "second" not in either.screen("api")
     release()
-    assert (lambda sent: (sent["status"], sent["reply"]))(reply()) == ("idle", "echo: second")
+    sent = reply()
+    assert (sent["status"], sent["reply"]) == ("idle", "echo: second")
 
 
 def test_a_turn_that_is_slow_to_begin(real):
-    hooks = '{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "sleep 1"}]}]}}'
-    real.write(".claude/settings.json", hooks[:-1] + ', "permissions": {"defaultMode": "default"}}')
+    prompt_hook(real, "sleep 1")
     start(real, "api", "--", "first")
     assert real.ccs("send", "api", "--wait", "second").ok().out == "echo: second\n"
     assert real.messages() == ["first", "second"]
@@ -262,7 +285,9 @@ def test_eight_at_once_wake_one_process(either):
     either.talk("api", "earlier")
     either.clear("api")
     later = either.talk("api", "later")
-    until(lambda: either.ccs("reap", "--idle", "1s", "--yes").ok() and either.ls()["api"]["status"] == "asleep")
+    until(
+        lambda: either.ccs("reap", "--idle", "1s", "--yes").ok() and either.ls()["api"]["status"] == "asleep"
+    )
     results = parallel(lambda n: either.ccs("send", "api", "--wait", "--json", f"m{n}").ok().json, range(8))
     assert [result["reply"] for result in results] == [f"echo: m{n}" for n in range(8)]
     assert sum(result["woke"] for result in results) == 1
@@ -281,6 +306,7 @@ def test_a_timeout_says_whether_the_message_went(world):
 
 
 def test_a_sender_that_gave_up_sends_nothing_later(world):
+    world.configure(CCS_SERVER_IDLE_MS=100)
     start(world)
     release = hold(world, "api")
     mark = world.write(world.root / "mark", "")

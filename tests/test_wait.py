@@ -100,7 +100,7 @@ def test_a_death_ends_the_wait(world):
 
 
 def test_a_start_up_dialog_needs_a_person(world):
-    world.ccs("new", world.directory("api")).fails(1)
+    world.ccs("new", world.directory("api", trusted=False)).fails(1)
     assert outcomes(world.ccs("wait", "api", "--json").fails(5).json) == {"api": "waiting"}
 
 
@@ -113,6 +113,7 @@ def test_an_asleep_session_is_done_and_stays_asleep(world):
 
 
 def test_a_caller_that_leaves_frees_the_server(world):
+    world.configure(CCS_SERVER_IDLE_MS=100)
     start(world)
     hold(world, "api")
     with world.rpc() as client:

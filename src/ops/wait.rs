@@ -62,6 +62,8 @@ struct Awaited {
     followed: Option<Followed>,
     /// When to look again even if no file changes.
     due: Option<u64>,
+    /// When it was last seen to have only a background job running.
+    job_since: Option<u64>,
     settled: Option<Settled>,
 }
 
@@ -77,7 +79,14 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for slug in params.slugs.iter().filter(|slug| seen.insert(*slug)) {
         let session_id = sessions.find(slug)?.id.clone();
-        all.push(Awaited { slug: slug.clone(), session_id, followed: None, due: None, settled: None });
+        all.push(Awaited {
+            slug: slug.clone(),
+            session_id,
+            followed: None,
+            due: None,
+            job_since: None,
+            settled: None,
+        });
     }
     let (mut sessions, mut paths, mut checked) = (Some(sessions), HashSet::<PathBuf>::new(), Instant::now());
     loop {
@@ -159,9 +168,15 @@ impl Awaited {
         } else if let Some(asked) = followed.dialog() {
             (TurnOutcome::Waiting, Some(asked.to_owned()))
         } else if status != "idle" {
+            if status == "shell" {
+                self.job_since = Some(followed.stamps().idle_since + 1);
+            }
             return;
         } else {
-            let over = turn::over_from(followed.stamps(), &followed.tail);
+            // A job's end prompts a turn of its own, which the registry does not count as a prompt.
+            let mut stamps = followed.stamps();
+            stamps.prompted_at = stamps.prompted_at.max(self.job_since);
+            let over = turn::over_from(stamps, &followed.tail);
             if over > clock::now_ms() {
                 self.due = Some(over);
                 return;

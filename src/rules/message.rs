@@ -7,6 +7,8 @@ use crate::api::MAX_TEXT_BYTES;
 /// Claude Code wraps a paste of over 800 UTF-16 units, and tells the model that it may not be the user's.
 const PASTE_UNITS: usize = 700;
 const EXIT_WORDS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
+/// Commands that would end a new session or its conversation as it begins, or log every session out.
+const ENDING_COMMANDS: [&str; 6] = ["/exit", "/quit", "/logout", "/clear", "/reset", "/new"];
 const IMAGE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
 const SUBCOMMANDS: &str = "accept-program agents attach auth auto-mode bridge config daemon doctor gateway \
     import install kill logs mcp migrate-installer plugin plugins project purge rc remote remote-control \
@@ -94,11 +96,13 @@ pub fn prepare(text: &str, command: bool) -> Result<Message, Refusal> {
     Ok(Message { text, is_command: is_command && command, warnings })
 }
 
-/// Checks a prompt that claude gets as its argument after `--`, where a `/command` is allowed.
+/// Checks a prompt that claude gets as its argument after `--`, where most `/commands` are allowed.
 pub fn first_message(text: &str) -> Result<String, Refusal> {
     check_size(text)?;
-    if EXIT_WORDS.contains(&text.trim()) {
-        return Err(Refusal::LooksLikeCommand(text.trim().to_owned()));
+    if let Some(word) =
+        command_word(text.trim()).filter(|w| !w.starts_with('/') || ENDING_COMMANDS.contains(w))
+    {
+        return Err(Refusal::LooksLikeCommand(word.to_owned()));
     }
     // Even after `--`, a prompt that is exactly the name of a subcommand runs that subcommand.
     let is_subcommand = SUBCOMMANDS.split_whitespace().any(|name| name == text);
@@ -281,7 +285,9 @@ mod tests {
         {
             assert_eq!(first_message(text).as_deref(), Ok(argument));
         }
-        assert_eq!(first_message(" exit\n"), Err(Refusal::LooksLikeCommand("exit".into())));
+        for (text, word) in [(" exit\n", "exit"), ("/logout", "/logout"), ("/clear now", "/clear")] {
+            assert_eq!(first_message(text), Err(Refusal::LooksLikeCommand(word.into())));
+        }
         assert_eq!(first_message(&"a".repeat(MAX_TEXT_BYTES + 1)), Err(Refusal::TooLong));
     }
 

@@ -19,6 +19,9 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const WORKING_PATIENCE: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(250);
 
+/// Nothing marks the end of a command, so what it prints is given this long to reach the transcript.
+const PRINTING_MS: u64 = 1500;
+
 pub struct Delivery<'a> {
     slug: String,
     message: &'a Message,
@@ -101,7 +104,10 @@ impl<'a> Delivery<'a> {
             let (followed, outcome) = (&self.followed, &self.progress.outcome);
             // The next sender's turn may have begun already, which says nothing of this one.
             let status = if followed.status() == "shell" { "shell" } else { "idle" };
-            let quiet = followed.is_at_box().then(|| turn::quiet_from(followed.stamps(), &followed.tail));
+            let printed_by = if is_command { followed.stamps().idle_since + PRINTING_MS } else { 0 };
+            let quiet = followed
+                .is_at_box()
+                .then(|| turn::quiet_from(followed.stamps(), &followed.tail).max(printed_by));
             if outcome.is_final() {
                 break (outcome.clone(), status);
             } else if !is_running && is_command {
