@@ -1,7 +1,8 @@
 use crate::api::adopt::*;
-use crate::api::{Code, Done, Result};
+use crate::api::new::Launched;
+use crate::api::{Code, Result};
 use crate::host::context::Context;
 
-pub fn run(_: &Context, _: AdoptParams) -> Result<Done> {
+pub fn run(_: &Context, _: AdoptParams) -> Result<Launched> {
     Err(Code::Fail.error("not built yet"))
 }
