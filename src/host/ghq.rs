@@ -1,5 +1,7 @@
 //! ghq's directory layout, read without ghq.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -15,12 +17,15 @@ pub struct Ghq {
     /// Canonical.
     pub roots: Vec<PathBuf>,
     repositories: OnceLock<Vec<PathBuf>>,
+    shared_names: OnceLock<HashSet<OsString>>,
 }
 
 impl Ghq {
     /// The caller's layout, read once for the request.
     pub fn of(context: &Context) -> Result<&Self> {
-        let read = || Ok(Self { roots: roots(context)?, repositories: OnceLock::new() });
+        let read = || {
+            Ok(Self { roots: roots(context)?, repositories: OnceLock::new(), shared_names: OnceLock::new() })
+        };
         context.ghq.get_or_init(read).as_ref().map_err(Clone::clone)
     }
 
@@ -42,7 +47,12 @@ impl Ghq {
 
     /// Whether several repositories have this directory's name.
     pub fn shares_name(&self, place: &Path) -> bool {
-        self.repositories().iter().filter(|other| other.file_name() == place.file_name()).nth(1).is_some()
+        let shared = self.shared_names.get_or_init(|| {
+            let mut seen = HashSet::new();
+            let names = self.repositories().iter().filter_map(|repository| repository.file_name());
+            names.filter(|name| !seen.insert(*name)).map(OsString::from).collect()
+        });
+        place.file_name().is_some_and(|name| shared.contains(name))
     }
 }
 

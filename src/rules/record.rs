@@ -100,6 +100,10 @@ pub struct Record {
     pub hub: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seat: Option<Seat>,
+    /// Its last sign of life before it went down and was restored, in epoch milliseconds. Resuming
+    /// moves the transcript's time, after which a second `restore --last` would reach further back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_seen: Option<u64>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
