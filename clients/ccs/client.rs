@@ -82,7 +82,8 @@ impl Client {
             warned: Vec::new(),
         };
         client.queue(&HelloParams {
-            cwd: caller.cwd,
+            // Given none, the server would take `.` for the home directory. Nothing lies below this one.
+            cwd: caller.cwd.or(Some("/dev/null".into())),
             env: Some(caller.env),
             version: Some(VERSION.into()),
             progress: shows_progress,

@@ -92,14 +92,18 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
     let place = path(repo, branch);
     let add = super::command(context, repo, &["worktree", "add", "--quiet"])?;
     let add = add.args(is_new.into_iter().flat_map(|tracking| [tracking, "-b", branch]));
-    add.args(["--".as_ref(), place.as_os_str(), start.as_ref()])
-        .limit(run::slow_limit(context))
-        .text()
-        .inspect_err(|_| {
-            let _ = fs::remove_dir(repo.join(WORKTREES));
-        })?;
-    context.or_warn(copy_included(context, repo, &place));
-    Ok(())
+    let add = add.args(["--".as_ref(), place.as_os_str(), start.as_ref()]);
+    let added = add.limit(run::slow_limit(context)).text();
+    // A post-checkout hook that fails leaves the worktree behind, and the next call takes it as it is.
+    if place.join(".git").exists() {
+        context.or_warn(copy_included(context, repo, &place));
+    } else {
+        let _ = fs::remove_dir(repo.join(WORKTREES));
+    }
+    added.map(drop).map_err(|error| match error.message.contains("already registered") {
+        true => error.hint("its directory was deleted; `ccs gc --yes` clears what git still has of it"),
+        false => error,
+    })
 }
 
 fn start_point(context: &Context, repo: &Path, base: &str) -> Result<String> {
