@@ -261,11 +261,12 @@ def test_a_hung_tool_times_out_and_blocks_nobody(world):
 
 
 def test_the_log_holds_no_prompt_or_environment(world):
-    need(not os.path.exists("/run/systemd/journal/socket"), "a machine without a journal")
+    if os.path.exists("/run/systemd/journal/socket"):
+        pytest.skip("this machine has a journal, so there is no log file")
     secret = {"CCS_TOKEN": "s3cret-variable"}
     world.new("--tmp", "--", "s3cret prompt", env=secret)
     world.ccs("new", "missing", "--", "s3cret prompt", env=secret).fails()
-    logs = [path for path in world.root.rglob("ccsd*.log")]
+    logs = list(world.root.rglob("ccsd*.log"))
     assert logs
     for log in logs:
         assert log.read_text() and "s3cret" not in log.read_text()
