@@ -1,38 +1,84 @@
 //! The OpenRPC document, generated from the wire types.
 
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::dispatch::{self, Table};
+use super::message::CCS_ERROR;
 use crate::api::hello::{HelloParams, Progress};
 use crate::api::watch::WatchEvent;
-use crate::api::{ErrorData, Method, Reply, Result};
+use crate::api::{Done, ErrorData, MAX_LINE_BYTES, Method, Reply, Result};
 use crate::host::context::Context;
 
+/// A field that may be left out of a request is still always there in a result, if only as null.
+/// The two directions therefore have a generator each.
 struct Description {
-    generator: SchemaGenerator,
+    inputs: SchemaGenerator,
+    outputs: SchemaGenerator,
     methods: Vec<Value>,
 }
 
 impl Description {
+    fn of_every_method() -> Self {
+        let settings = SchemaSettings::draft07()
+            .with(|settings| settings.definitions_path = "/components/schemas".into());
+        let mut description = Self {
+            inputs: settings.clone().for_deserialize().into_generator(),
+            outputs: settings.for_serialize().into_generator(),
+            methods: Vec::new(),
+        };
+        description.describe::<HelloParams>();
+        dispatch::fill(&mut description);
+        description
+    }
+
     fn describe<M: Method>(&mut self) {
-        let params = M::json_schema(&mut self.generator).to_value();
+        let mut params = M::json_schema(&mut self.inputs);
+        self.inputs.transforms_mut().for_each(|transform| transform.transform(&mut params));
+        let params = params.to_value();
         let is_required = |name: &str| {
             params["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name))
         };
-        let descriptor = |(name, schema): (&String, &Value)| json!({"name": name, "required": is_required(name), "schema": schema});
+        let descriptor = |(name, schema): (&String, &Value)| {
+            let mut descriptor = json!({"name": name, "required": is_required(name), "schema": schema});
+            if let Some(description) = schema.get("description") {
+                descriptor["description"] = description.clone();
+            }
+            descriptor
+        };
         let mut descriptors: Vec<_> =
             params["properties"].as_object().into_iter().flatten().map(descriptor).collect();
+        // OpenRPC wants the required parameters first.
         descriptors.sort_by_key(|descriptor| descriptor["required"] != true);
-        let result = Reply::<M::Output>::json_schema(&mut self.generator);
+        let result = self.result::<M>();
         self.methods.push(json!({
             "name": M::NAME,
             "description": params["description"],
             "paramStructure": "by-name",
             "params": descriptors,
-            "result": {"name": M::Output::schema_name(), "schema": result},
+            "result": result,
+            "errors": [{"$ref": "#/components/errors/Failed"}],
         }));
+    }
+
+    /// Refers to the result's type, and gives that type the fields that [`Reply`] adds to every result.
+    fn result<M: Method>(&mut self) -> Value {
+        let envelope = <Reply<Done> as schemars::JsonSchema>::json_schema(&mut self.outputs).to_value();
+        let reference = self.outputs.subschema_for::<M::Output>().to_value();
+        let name = reference["$ref"].as_str().and_then(|path| path.rsplit('/').next()).expect("a named type");
+        for (field, schema) in envelope["properties"].as_object().into_iter().flatten() {
+            self.outputs.definitions_mut()[name]["properties"][field] = schema.clone();
+        }
+        json!({"name": name, "schema": reference})
+    }
+
+    /// A type that goes both ways is a plan's item. It is described as it comes out, which is also valid going in.
+    fn schemas(&mut self) -> Map<String, Value> {
+        let mut schemas = self.inputs.take_definitions(true);
+        schemas.extend(self.outputs.take_definitions(true));
+        schemas.sort_keys();
+        schemas
     }
 }
 
@@ -43,19 +89,68 @@ impl Table for Description {
 }
 
 pub fn document() -> Value {
-    let settings =
-        SchemaSettings::draft07().with(|settings| settings.definitions_path = "/components/schemas".into());
-    let mut description = Description { generator: settings.into_generator(), methods: Vec::new() };
-    description.describe::<HelloParams>();
-    dispatch::fill(&mut description);
-    let Description { mut generator, methods } = description;
-    generator.subschema_for::<ErrorData>();
-    generator.subschema_for::<Progress>();
-    generator.subschema_for::<WatchEvent>();
+    let mut description = Description::of_every_method();
+    description.methods.push(json!({
+        "name": "rpc.discover",
+        "description": "Returns the OpenRPC document.",
+        "paramStructure": "by-name",
+        "params": [],
+        "result": {"name": "Document", "schema": {"type": "object", "additionalProperties": true}},
+    }));
+    let outputs = &mut description.outputs;
+    let error_data = outputs.subschema_for::<ErrorData>();
+    let notifications = json!({
+        "progress": outputs.subschema_for::<Progress>(),
+        "watch.event": outputs.subschema_for::<WatchEvent>(),
+    });
+    let schemas = description.schemas();
     json!({
         "openrpc": "1.3.2",
-        "info": {"title": "ccs", "version": env!("CARGO_PKG_VERSION")},
-        "methods": methods,
-        "components": {"schemas": generator.take_definitions(true)},
+        "info": {
+            "title": "ccs",
+            "description": env!("CARGO_PKG_DESCRIPTION"),
+            "version": env!("CARGO_PKG_VERSION"),
+            "license": {"name": env!("CARGO_PKG_LICENSE")},
+        },
+        "methods": description.methods,
+        "components": {
+            "errors": {"Failed": {"code": CCS_ERROR, "message": "The call failed; `data.code` names the cause."}},
+            "schemas": schemas,
+        },
+        "x-error-data": error_data,
+        "x-notifications": notifications,
+        "x-max-line-bytes": MAX_LINE_BYTES,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_always_has_its_short_fields_and_may_have_its_long_ones() {
+        let row = &document()["components"]["schemas"]["Row"];
+        let is_required = |name: &str| row["required"].as_array().unwrap().contains(&json!(name));
+        for name in ["slug", "status", "pid", "waitingFor", "worktree"] {
+            assert!(is_required(name), "{name}");
+        }
+        for name in ["title", "rssMb", "closed", "failed"] {
+            assert!(row["properties"].get(name).is_some() && !is_required(name), "{name}");
+        }
+    }
+
+    /// The two generators name their types apart, so one could hide another of the same name.
+    #[test]
+    fn a_name_means_the_same_type_in_both_directions() {
+        let description = Description::of_every_method();
+        let shape = |schema: &Value| {
+            let fields = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+            json!([fields.collect::<Vec<_>>(), schema["enum"], schema["description"]])
+        };
+        for (name, input) in description.inputs.definitions() {
+            if let Some(output) = description.outputs.definitions().get(name) {
+                assert_eq!(shape(input), shape(output), "{name}");
+            }
+        }
+    }
 }
