@@ -1,10 +1,12 @@
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use ccs::api::Result;
+use ccs::api::{MAX_LINE_BYTES, Result};
+use ccs::server::message::{self, Message, Request};
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 
 use crate::client::{self, Client};
 
@@ -19,41 +21,77 @@ pub struct Args {}
 
 static STDIN_ENDED: AtomicBool = AtomicBool::new(false);
 
+/// A server that dies and one that has finished close the socket alike. Only counting tells them apart.
+static ANSWERS_OWED: AtomicU64 = AtomicU64::new(0);
+
 pub fn run(_: Args) -> Result<u8> {
     let socket = Client::connect_quietly()?.into_stream()?;
-    let mut writer = socket.try_clone().map_err(anyhow::Error::from)?;
-    std::thread::spawn(move || {
-        let (mut stdin, mut buffer) = (io::stdin().lock(), vec![0; 1 << 16]);
-        while let Ok(length @ 1..) = stdin.read(&mut buffer) {
-            if writer.write_all(&buffer[..length]).is_err() {
-                return;
-            }
-        }
-        STDIN_ENDED.store(true, Ordering::SeqCst);
-        let _ = writer.shutdown(Shutdown::Write);
-    });
+    let writer = socket.try_clone().map_err(anyhow::Error::from)?;
+    std::thread::spawn(move || forward(writer));
     match relay(socket) {
-        Ended::Server if !STDIN_ENDED.load(Ordering::SeqCst) => Err(client::gone()),
+        Ended::Server { answers }
+            if !STDIN_ENDED.load(Ordering::SeqCst) || answers < ANSWERS_OWED.load(Ordering::SeqCst) =>
+        {
+            Err(client::gone())
+        }
         _ => Ok(0),
     }
 }
 
+/// Copies stdin to the server. A line over the limit goes in pieces, for the server to refuse.
+fn forward(mut socket: UnixStream) {
+    let (mut stdin, mut piece, mut starts_line) = (io::stdin().lock(), Vec::new(), true);
+    while let Ok(1..) = stdin.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut piece) {
+        if socket.write_all(&piece).is_err() {
+            return;
+        }
+        let ends_line = piece.ends_with(b"\n");
+        let is_cut = piece.len() > MAX_LINE_BYTES && !ends_line;
+        if starts_line && (is_cut || gets_answer(&piece)) {
+            ANSWERS_OWED.fetch_add(1, Ordering::SeqCst);
+        }
+        starts_line = ends_line;
+        piece.clear();
+    }
+    STDIN_ENDED.store(true, Ordering::SeqCst);
+    let _ = socket.shutdown(Shutdown::Write);
+}
+
+fn gets_answer(line: &[u8]) -> bool {
+    let is_notification = |request: &Result<Request, String>| matches!(request, Ok(Request { id: None, .. }));
+    !line.trim_ascii().is_empty()
+        && match message::parse(line) {
+            Message::Single(request) => !is_notification(&request),
+            Message::Batch(requests) => !requests.iter().all(is_notification),
+        }
+}
+
 enum Ended {
-    Server,
+    Server { answers: u64 },
     Reader,
 }
 
-fn relay(mut socket: UnixStream) -> Ended {
-    let (mut stdout, mut buffer) = (io::stdout().lock(), vec![0; 1 << 18]);
+/// Copies the server's lines to stdout. Half a line is left out.
+fn relay(socket: UnixStream) -> Ended {
+    let mut socket = BufReader::with_capacity(1 << 18, socket);
+    let (mut stdout, mut line, mut answers) = (io::stdout().lock(), Vec::new(), 0);
     loop {
-        // When an ssh link drops in the middle of a `wait`, only stdout's closing tells of it.
-        let mut ends = [PollFd::new(&socket, PollFlags::IN), PollFd::new(&stdout, PollFlags::empty())];
-        if poll(&mut ends, None).is_ok() && ends[1].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+        if socket.buffer().is_empty() {
+            // When an ssh link drops in the middle of a `wait`, only stdout's closing tells of it.
+            let mut ends =
+                [PollFd::new(socket.get_ref(), PollFlags::IN), PollFd::new(&stdout, PollFlags::empty())];
+            let _ = retry_on_intr(|| poll(&mut ends, None));
+            if ends[1].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+                return Ended::Reader;
+            }
+        }
+        line.clear();
+        if socket.read_until(b'\n', &mut line).is_err() || !line.ends_with(b"\n") {
+            return Ended::Server { answers };
+        }
+        if stdout.write_all(&line).and_then(|()| stdout.flush()).is_err() {
             return Ended::Reader;
         }
-        let Ok(length @ 1..) = socket.read(&mut buffer) else { return Ended::Server };
-        if stdout.write_all(&buffer[..length]).and_then(|()| stdout.flush()).is_err() {
-            return Ended::Reader;
-        }
+        answers += u64::from(!line.starts_with(br#"{"jsonrpc":"2.0","method":"#));
     }
 }
