@@ -1,0 +1,148 @@
+"""The OpenRPC document as the writers need it. What they could not express is refused, never guessed."""
+
+import re
+from dataclasses import dataclass
+
+COMMAND = "python3 clients/generate"
+NOTICE = f"Generated from docs/openrpc.json by `{COMMAND}`. Do not edit."
+
+# A client says hello and ends subscriptions by itself, and its `watch` is an iterator.
+BY_HAND = {"hello", "watch", "unwatch"}
+
+
+@dataclass
+class Field:
+    name: str
+    schema: dict
+    required: bool
+    description: str
+
+
+@dataclass
+class Struct:
+    name: str
+    description: str
+    fields: list[Field]
+
+
+@dataclass
+class Words:
+    """A string with a closed set of values, each with its description."""
+
+    name: str
+    description: str
+    words: dict[str, str]
+
+
+@dataclass
+class Union:
+    name: str
+    description: str
+    members: list[str]
+
+
+@dataclass
+class Method:
+    name: str
+    description: str
+    params: Struct
+    result: dict
+
+    @property
+    def group(self):
+        return self.name.rpartition(".")[0]
+
+    @property
+    def verb(self):
+        return self.name.rpartition(".")[2]
+
+
+def pascal(name):
+    return "".join(part[:1].upper() + part[1:] for part in re.split(r"[^A-Za-z0-9]", name))
+
+
+def snake(name):
+    return re.sub(r"[A-Z]", lambda capital: "_" + capital[0].lower(), name)
+
+
+def describe(schema):
+    return " ".join(schema.get("description", "").split())
+
+
+def fields(schema):
+    required = schema.get("required", [])
+    properties = schema.get("properties", {}).items()
+    return [Field(name, field, name in required, describe(field)) for name, field in properties]
+
+
+def words(schema):
+    """Return the strings that a schema allows with their descriptions, or None if it allows others."""
+    if "const" in schema:
+        return {schema["const"]: describe(schema)}
+    if "enum" in schema:
+        return dict.fromkeys(schema["enum"], "")
+    parts = [words(member) for member in schema.get("oneOf", [])]
+    return {word: text for part in parts for word, text in part.items()} if parts and all(parts) else None
+
+
+def declarations(name, schema):
+    if found := words(schema):
+        return [Words(name, describe(schema), found)]
+    if "oneOf" not in schema:
+        if schema.get("type") != "object" or schema.keys() & {"anyOf", "allOf"}:
+            raise SystemExit(f"cannot generate the type {name}: {schema}")
+        return [Struct(name, describe(schema), fields(schema))]
+    # Each variant of a tagged enum is named after its tag, and holds the fields that all of them share.
+    variants = []
+    for member in schema["oneOf"]:
+        tags = [field.schema["const"] for field in fields(member) if "const" in field.schema]
+        if len(tags) != 1 or member.keys() & {"$ref", "allOf"}:
+            raise SystemExit(f"cannot generate the type {name}: each variant needs one tag and named fields")
+        variants.append(Struct(name + pascal(tags[0]), describe(member), fields(schema) + fields(member)))
+    return [*variants, Union(name, describe(schema), [variant.name for variant in variants])]
+
+
+def spell(schema, language):
+    """Return a type expression. `language` has the primitives' names and the patterns for the rest."""
+    if "$ref" in schema:
+        return language["reference"].format(schema["$ref"].rpartition("/")[2])
+    if found := words(schema):
+        return " | ".join(language["word"].format(word) for word in found)
+    if len(schema.get("allOf", [])) == 1:
+        return spell(schema["allOf"][0], language)
+    if "anyOf" in schema:
+        return " | ".join(spell(member, language) for member in schema["anyOf"])
+    kind = schema.get("type")
+    if isinstance(kind, list):
+        return " | ".join(spell({**schema, "type": one}, language) for one in kind)
+    if kind == "array" and isinstance(schema.get("items"), dict):
+        return language["array"].format(spell(schema["items"], language))
+    if kind == "object" and "properties" not in schema and (values := schema.get("additionalProperties")):
+        return language["map"].format(language["any"] if values is True else spell(values, language))
+    if kind in ("string", "integer", "number", "boolean", "null"):
+        return language[kind]
+    raise SystemExit(f"cannot generate a type for {schema}")
+
+
+class Api:
+    def __init__(self, document):
+        schemas = document["components"]["schemas"].items()
+        self.types = [found for name, schema in schemas for found in declarations(name, schema)]
+        self.methods = [self.method(method) for method in document["methods"]]
+        self.max_line_bytes = document["x-max-line-bytes"]
+
+    @staticmethod
+    def method(method):
+        params = [
+            Field(one["name"], one["schema"], one["required"], describe(one)) for one in method["params"]
+        ]
+        struct = Struct(pascal(method["name"]) + "Params", f"The parameters of `{method['name']}`.", params)
+        return Method(method["name"], describe(method), struct, method["result"]["schema"])
+
+    def groups(self):
+        """Return the methods that a client offers as they are, by the part of their name before the dot."""
+        groups = {}
+        for method in self.methods:
+            if method.name not in BY_HAND:
+                groups.setdefault(method.group, []).append(method)
+        return groups

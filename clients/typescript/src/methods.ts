@@ -1,0 +1,134 @@
+// Generated from docs/openrpc.json by `python3 clients/generate`. Do not edit.
+
+import type * as types from "./types.js";
+
+export const MAX_LINE_BYTES = 1048576;
+
+export interface CallOptions {
+  /** Stops waiting for the call. A change that has begun still runs to its end. */
+  signal?: AbortSignal | undefined;
+}
+
+export abstract class Methods {
+  abstract call(method: string, params?: object, options?: CallOptions): Promise<unknown>;
+
+  /** Starts a session, or returns the one that the directory already has. */
+  new = (params: types.NewParams = {}, options?: CallOptions): Promise<types.Launched> =>
+    this.call("new", params, options) as Promise<types.Launched>;
+
+  /** Lists the sessions that ccs manages, by slug. */
+  ls = (params: types.LsParams = {}, options?: CallOptions): Promise<types.Listing> =>
+    this.call("ls", params, options) as Promise<types.Listing>;
+
+  /** Lists the sessions that ccs manages, and then every other running Claude Code, by path. */
+  agents = (params: types.AgentsParams = {}, options?: CallOptions): Promise<types.Listing> =>
+    this.call("agents", params, options) as Promise<types.Listing>;
+
+  /** Tells which slug and directory a target stands for, and creates nothing. */
+  resolve = (params: types.ResolveParams = {}, options?: CallOptions): Promise<types.Resolved> =>
+    this.call("resolve", params, options) as Promise<types.Resolved>;
+
+  /** Records the user's consent for Claude Code to work in a directory. */
+  trust = (params: types.TrustParams, options?: CallOptions): Promise<types.Trusted> =>
+    this.call("trust", params, options) as Promise<types.Trusted>;
+
+  /** Wakes the session if it is asleep, and returns the tmux command that shows it. */
+  attach = (params: types.AttachParams, options?: CallOptions): Promise<types.Attachment> =>
+    this.call("attach", params, options) as Promise<types.Attachment>;
+
+  /** Ends a session and dismisses its conversation. No file is deleted. */
+  kill = (params: types.KillParams = {}, options?: CallOptions): Promise<types.Killed> =>
+    this.call("kill", params, options) as Promise<types.Killed>;
+
+  /**
+   * Puts one message into a session as the user's own words, waking the session if need be and waiting
+   * for a running turn to end.
+   */
+  send = (params: types.SendParams, options?: CallOptions): Promise<types.Sent> =>
+    this.call("send", params, options) as Promise<types.Sent>;
+
+  /** Waits until sessions have finished their turns, need a person or have stopped. */
+  wait = (params: types.WaitParams, options?: CallOptions): Promise<types.Waited> =>
+    this.call("wait", params, options) as Promise<types.Waited>;
+
+  /** Gives the last turns of a session's conversation, or its screen. It wakes nothing. */
+  read = (params: types.ReadParams, options?: CallOptions): Promise<types.Reading> =>
+    this.call("read", params, options) as Promise<types.Reading>;
+
+  /** Ends a claude that runs outside ccs, and resumes its conversation in a session. */
+  adopt = (params: types.AdoptParams, options?: CallOptions): Promise<types.Launched> =>
+    this.call("adopt", params, options) as Promise<types.Launched>;
+
+  /** Makes a scratch session permanent: moves its directory, and resumes its conversation there. */
+  promote = (params: types.PromoteParams, options?: CallOptions): Promise<types.Launched> =>
+    this.call("promote", params, options) as Promise<types.Launched>;
+
+  /** Lists every setting with its value and where that came from. */
+  config = (params: types.ConfigParams = {}, options?: CallOptions): Promise<types.Config> =>
+    this.call("config", params, options) as Promise<types.Config>;
+
+  /** Checks what ccs depends on, and changes nothing. */
+  doctor = (params: types.DoctorParams = {}, options?: CallOptions): Promise<types.Diagnosis> =>
+    this.call("doctor", params, options) as Promise<types.Diagnosis>;
+
+  /** Notes that the caller's session changed its conversation or exited. Claude Code's hooks call it. */
+  hook = (params: types.HookParams, options?: CallOptions): Promise<types.Done> =>
+    this.call("hook", params, options) as Promise<types.Done>;
+
+  readonly reap = {
+    /** Tells which sessions have been idle long enough to be put to sleep. */
+    plan: (params: types.ReapPlanParams = {}, options?: CallOptions): Promise<types.ReapPlan> =>
+      this.call("reap.plan", params, options) as Promise<types.ReapPlan>,
+    /** Puts the planned sessions to sleep, looking at each again first. */
+    apply: (params: types.ReapApplyParams, options?: CallOptions): Promise<types.ReapReport> =>
+      this.call("reap.apply", params, options) as Promise<types.ReapReport>,
+  };
+
+  readonly restore = {
+    /** Tells which conversations can be brought back. It changes nothing. */
+    plan: (params: types.RestorePlanParams = {}, options?: CallOptions): Promise<types.RestorePlan> =>
+      this.call("restore.plan", params, options) as Promise<types.RestorePlan>,
+    /** Brings the planned conversations back, all at once, looking at each again first. */
+    apply: (params: types.RestoreApplyParams, options?: CallOptions): Promise<types.RestoreReport> =>
+      this.call("restore.apply", params, options) as Promise<types.RestoreReport>,
+    /** Lists every conversation of the directories that `restore.plan` would consider. */
+    list: (params: types.RestoreListParams = {}, options?: CallOptions): Promise<types.RestoreList> =>
+      this.call("restore.list", params, options) as Promise<types.RestoreList>,
+  };
+
+  readonly gc = {
+    /**
+     * Tells which stopped sessions, scratch directories and worktrees are finished, and why the rest are
+     * kept.
+     */
+    plan: (params: types.GcPlanParams = {}, options?: CallOptions): Promise<types.GcPlan> =>
+      this.call("gc.plan", params, options) as Promise<types.GcPlan>,
+    /** Removes the planned items, judging each afresh first. Nothing that an item claims is taken on trust. */
+    apply: (params: types.GcApplyParams, options?: CallOptions): Promise<types.GcReport> =>
+      this.call("gc.apply", params, options) as Promise<types.GcReport>,
+  };
+
+  readonly hub = {
+    /** Tells the hub's state, and changes nothing. */
+    status: (params: types.HubStatusParams = {}, options?: CallOptions): Promise<types.HubStatus> =>
+      this.call("hub.status", params, options) as Promise<types.HubStatus>,
+    /** Starts the hub if it is not running, and leaves a healthy one alone. */
+    up: (params: types.HubUpParams = {}, options?: CallOptions): Promise<types.HubUp> =>
+      this.call("hub.up", params, options) as Promise<types.HubUp>,
+    /** Ends the hub and starts it again, whatever its state. */
+    restart: (params: types.HubRestartParams = {}, options?: CallOptions): Promise<types.HubUp> =>
+      this.call("hub.restart", params, options) as Promise<types.HubUp>,
+    /** Ends the hub, and keeps `hub.up` from starting it until it is forced. */
+    down: (params: types.HubDownParams = {}, options?: CallOptions): Promise<types.HubDown> =>
+      this.call("hub.down", params, options) as Promise<types.HubDown>,
+    /** Returns the tmux command that shows the hub. */
+    attach: (params: types.HubAttachParams = {}, options?: CallOptions): Promise<types.Attachment> =>
+      this.call("hub.attach", params, options) as Promise<types.Attachment>,
+  };
+
+  readonly rpc = {
+    /** Returns the OpenRPC document. */
+    discover: (params: types.RpcDiscoverParams = {}, options?: CallOptions): Promise<Record<string, unknown>> =>
+      this.call("rpc.discover", params, options) as Promise<Record<string, unknown>>,
+  };
+}
