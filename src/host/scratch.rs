@@ -1,6 +1,8 @@
 //! Scratch directories, and the mark that proves ccs made one.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
@@ -8,12 +10,14 @@ use serde_json::{Value, json};
 
 use super::claude::transcript;
 use super::context::Context;
-use super::{clock, files};
+use super::{clock, failpoint, files};
 use crate::api::Result;
 use crate::rules::settings::Key;
 use crate::rules::slug;
 
 pub const MARK: &str = ".ccs.json";
+
+const PARKED: &str = ".ccs-removing";
 
 pub fn root(context: &Context) -> PathBuf {
     context.place(Key::ScratchRoot)
@@ -61,13 +65,42 @@ pub fn create(context: &Context, place: &Path, session_id: &str) -> Result<()> {
     Ok(create().with_context(|| format!("cannot create {}", place.display()))?)
 }
 
-/// The directory's mark, if it is valid. One that was copied from another directory is not.
-pub fn mark(place: &Path) -> Option<Value> {
-    let file = place.join(MARK);
-    (place.symlink_metadata().ok()?.is_dir() && file.symlink_metadata().ok()?.is_file()).then_some(())?;
-    let mark: Value = serde_json::from_str(&files::read_text(&file).ok()??).ok()?;
+/// Where a mark lies while its directory is being removed. Were it deleted first, a crash would leave a
+/// directory that ccs could no longer prove to be its own.
+fn parked_mark(place: &Path) -> PathBuf {
+    place.with_file_name(format!(".{}{PARKED}", slug::base_name(place)))
+}
+
+/// The directories in the scratch root, and those of which only a parked mark is left, sorted.
+pub fn all(context: &Context) -> BTreeSet<PathBuf> {
+    let place = |entry: fs::DirEntry| {
+        let path = entry.path();
+        match slug::base_name(&path).strip_prefix('.').and_then(|name| name.strip_suffix(PARKED)) {
+            Some(name) => Some(path.with_file_name(name)).filter(|place| has_only_its_mark_left(place)),
+            None => entry.file_type().ok()?.is_dir().then_some(path),
+        }
+    };
+    files::entries(&root(context)).filter_map(place).collect()
+}
+
+/// The mark in `file`, if it was issued for `place`. One that was copied from another directory was not.
+fn read_mark(file: &Path, place: &Path) -> Option<Value> {
+    file.symlink_metadata().ok()?.is_file().then_some(())?;
+    let mark: Value = serde_json::from_str(&files::read_text(file).ok()??).ok()?;
     (mark["kind"] == "scratch" && mark["workspaceId"] == slug::base_name(place) && mark["schema"].is_u64())
         .then_some(mark)
+}
+
+/// The directory's mark, if it is valid.
+pub fn mark(place: &Path) -> Option<Value> {
+    place.symlink_metadata().ok()?.is_dir().then_some(())?;
+    let file = Some(place.join(MARK)).filter(|file| file.symlink_metadata().is_ok());
+    read_mark(&file.unwrap_or_else(|| parked_mark(place)), place)
+}
+
+/// Whether `directory` is the scratch directory `place` under another name.
+pub fn was_moved_to(place: &Path, directory: &Path) -> bool {
+    read_mark(&directory.join(MARK), place).is_some()
 }
 
 /// Whether it holds a valid mark and nothing else.
@@ -77,18 +110,31 @@ pub fn is_empty(place: &Path) -> bool {
     mark(place).is_some() && fs::read_dir(place).is_ok_and(only_mark)
 }
 
+/// Whether a removal was cut short just before its last step.
+pub fn has_only_its_mark_left(place: &Path) -> bool {
+    place.symlink_metadata().is_err() && read_mark(&parked_mark(place), place).is_some()
+}
+
 /// Removes a directory that is empty. False if it is not, or ceased to be.
 pub fn remove_if_empty(place: &Path) -> Result<bool> {
-    let file = place.join(MARK);
-    let Some(mark) = files::read_text(&file).ok().flatten().filter(|_| is_empty(place)) else {
-        return Ok(false);
-    };
-    fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
-    super::failpoint::reach("scratch-unmarked");
-    // rmdir refuses a directory into which something was written meanwhile. That gets its mark back.
-    if fs::remove_dir(place).is_ok() {
-        return Ok(true);
+    let (file, parked) = (place.join(MARK), parked_mark(place));
+    let failed = || format!("cannot remove {}", place.display());
+    if !has_only_its_mark_left(place) {
+        if !is_empty(place) {
+            return Ok(false);
+        }
+        if file.exists() {
+            fs::rename(&file, &parked).with_context(failed)?;
+        }
+        failpoint::reach("scratch-unmarked");
+        // rmdir refuses a directory into which something was written meanwhile. That gets its mark back.
+        if let Err(error) = fs::remove_dir(place) {
+            fs::rename(&parked, &file).with_context(|| format!("cannot put back {}", file.display()))?;
+            let is_filled = error.kind() == ErrorKind::DirectoryNotEmpty;
+            return if is_filled { Ok(false) } else { Ok(Err(error).with_context(failed)?) };
+        }
+        failpoint::reach("scratch-removed");
     }
-    fs::write(&file, mark).with_context(|| format!("cannot put back {}", file.display()))?;
-    Ok(false)
+    fs::remove_file(&parked).with_context(failed)?;
+    Ok(true)
 }

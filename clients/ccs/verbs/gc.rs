@@ -1,9 +1,99 @@
-use ccs::api::{Code, Result};
+use ccs::api::gc::{Collected, GcAction, GcApplyParams, GcItem, GcKind, GcPlanParams, GcReport};
+use ccs::api::{MAX_LINE_BYTES, Outcome, Result};
+use ccs::rules::text::harmless_line;
 
-/// Not built yet
+use crate::client::Client;
+use crate::output;
+
+/// Clear away stopped sessions, empty scratch directories and merged worktrees
+///
+/// Without --yes it only shows what it would do. Whatever is in use, or holds anything that exists
+/// nowhere else, is kept, with the reason and the way forward.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  ccs gc
+  ccs gc --yes")]
+pub struct Args {
+    /// Do it
+    #[arg(short, long)]
+    yes: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> Result<u8> {
-    Err(Code::Fail.error("not built yet"))
+pub fn run(Args { yes, json }: Args) -> Result<u8> {
+    let mut client = Client::connect()?;
+    let plan = client.call(GcPlanParams {})?;
+    match (yes, json) {
+        (false, true) => output::json(&plan),
+        (false, false) => show_plan(&plan.items),
+        (true, _) => {
+            let report = apply(&mut client, plan.items)?;
+            for Collected { item, .. } in report.items.iter().filter(|one| one.outcome == Outcome::Failed) {
+                output::note(format!("could not remove {}: {}", harmless_line(&name(item)), item.reason));
+            }
+            if json { output::json(&report) } else { show_report(&report.items) }
+        }
+    }
+    Ok(0)
+}
+
+/// Sends the plan in parts that each fit on a line.
+fn apply(client: &mut Client, items: Vec<GcItem>) -> Result<GcReport> {
+    let (mut items, mut report) = (items.into_iter().peekable(), GcReport { items: Vec::new() });
+    while items.peek().is_some() {
+        let mut bytes = 0;
+        let mut fits = |item: &GcItem| {
+            let has_room = bytes < MAX_LINE_BYTES / 2;
+            bytes += serde_json::to_string(item).map_or(0, |json| json.len());
+            has_room
+        };
+        let part = std::iter::from_fn(|| items.next_if(&mut fits)).collect();
+        report.items.extend(client.call(GcApplyParams { items: part })?.items);
+    }
+    Ok(report)
+}
+
+fn name(item: &GcItem) -> String {
+    let (path, slug) = (item.path.as_deref().map(output::path).unwrap_or_default(), item.slug.as_deref());
+    match (item.kind, slug.zip(item.issued_at.as_deref())) {
+        (GcKind::Session, _) => format!("session {}", slug.unwrap_or_default()),
+        (GcKind::Scratch, Some((slug, time))) => format!("scratch directory {path} ({slug}, made {time})"),
+        (GcKind::Scratch, None) => format!("scratch directory {path}"),
+        (GcKind::Worktree, _) => format!("worktree {path}"),
+    }
+}
+
+/// Prints one verdict's items under its heading, and returns how many there were.
+fn group<'a>(heading: &str, items: impl Iterator<Item = &'a GcItem>) -> usize {
+    let entry = |item: &GcItem| {
+        let lines = [Some(item.reason.as_str()), item.hint.as_deref()].into_iter().flatten();
+        let details: String = lines.map(|line| format!("    {}\n", harmless_line(line))).collect();
+        format!("  {}\n{details}", harmless_line(&name(item)))
+    };
+    let entries: Vec<_> = items.map(entry).collect();
+    if !entries.is_empty() {
+        output::raw(&format!("{heading}:\n{}\n", entries.concat()));
+    }
+    entries.len()
+}
+
+fn show_plan(items: &[GcItem]) {
+    let with = |action| items.iter().filter(move |item| item.action == action);
+    let kept = group("Keep", with(GcAction::Keep));
+    match group("Remove", with(GcAction::Remove)) {
+        0 => output::line("Nothing to remove."),
+        count => output::line(format!("`ccs gc --yes` would remove {count} and keep {kept}.")),
+    }
+}
+
+fn show_report(items: &[Collected]) {
+    let with = |outcome| items.iter().filter(move |one| one.outcome == outcome).map(|one| &one.item);
+    let (kept, removed) = (group("Kept", with(Outcome::Kept)), group("Removed", with(Outcome::Done)));
+    match group("Failed", with(Outcome::Failed)) {
+        0 => output::line(format!("Removed {removed} and kept {kept}.")),
+        failed => output::line(format!("Removed {removed}, kept {kept}, and could not remove {failed}.")),
+    }
 }

@@ -1,1 +1,0 @@
-//! Whether a worktree is finished, and removing it.

@@ -1,0 +1,117 @@
+//! Sessions whose claude has exited, or that were closed in the app.
+
+use std::cell::LazyCell;
+use std::time::Duration;
+
+use super::{item, not_a_candidate};
+use crate::api::gc::{GcItem, GcKind};
+use crate::api::{Code, Result};
+use crate::host::claude::{registry, summary};
+use crate::host::context::Context;
+use crate::host::process::{Process, Tree};
+use crate::host::{clock, failpoint, records, tmux};
+use crate::ops::sessions::{Locked, Session, Sessions, State};
+use crate::ops::{launch, stop};
+use crate::rules::gc::Verdict;
+use crate::rules::gc::session::{Facts, decide};
+use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::record::Fate;
+use crate::rules::text::{shell_path, shell_word};
+
+pub fn plan(context: &Context, sessions: &Sessions) -> Vec<GcItem> {
+    let tree = LazyCell::new(Tree::read);
+    let one = |session: &Session| {
+        let verdict = judge(context, session, || stop::occupant(context, &tree, session))?;
+        let item = item(GcKind::Session, &session.slug, session.place.as_deref(), verdict);
+        let resume = || {
+            let (id, place) = session.conversation()?;
+            Some(format!("cd {} && claude --resume {}", shell_path(place), shell_word(id)))
+        };
+        let (slug, session_id) = (Some(session.slug.clone()), session.id.clone());
+        Some(GcItem { slug, session_id, hint: item.hint.or_else(resume), ..item })
+    };
+    sessions.managed.iter().filter_map(one).collect()
+}
+
+fn is_closed(context: &Context, session: &Session) -> bool {
+    let is_unlinked =
+        session.state == State::Asleep || session.entry().is_some_and(|entry| entry.bridge().is_none());
+    let summary = || summary::read(&session.transcript(context)?);
+    is_unlinked && summary().is_some_and(|summary| summary.closed.is_some())
+}
+
+fn judge(context: &Context, session: &Session, occupant: impl FnOnce() -> Option<String>) -> Option<Verdict> {
+    let mut facts = Facts {
+        slug: &session.slug,
+        status: session.status(),
+        live: session.claude().is_some(),
+        hub: session.is_hub(context),
+        closed: is_closed(context, session),
+        viewer: session.attached,
+        by_hand: session.pane.launch.is_none(),
+        has_other_panes: !session.other_panes.is_empty(),
+        ..Facts::default()
+    };
+    // These cost processes, so they are looked at only for a session that gc has a say in.
+    decide(&facts)?;
+    facts.holds_caller = session.holds_caller(context);
+    if facts.live {
+        let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]]);
+        facts.has_draft = screen.is_ok_and(|screen| matches!(input_box(&screen), InputBox::Draft));
+    } else {
+        facts.occupant = occupant();
+    }
+    decide(&facts)
+}
+
+pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result<Verdict> {
+    let Locked { session, sessions, lock: _lock } = &match Locked::find(context, slug) {
+        Err(error) if error.code() == Code::NotFound => return Ok(not_a_candidate()),
+        found => found?,
+    };
+    let verdict = judge(context, session, || stop::occupant(context, &Tree::read(), session));
+    let verdict = verdict.filter(|_| session.id.as_deref() == planned_id).unwrap_or_else(Verdict::changed);
+    if !verdict.is_remove() {
+        return Ok(verdict);
+    }
+
+    // The record comes first. The last pane takes the tmux server with it, and a conversation that was
+    // still on record as running would then pass for one that a crash interrupted.
+    if session.state != State::Stopped {
+        stop::dismiss(context, session);
+    } else if !session
+        .id
+        .as_ref()
+        .is_some_and(|id| records::dismissed(context).is_ok_and(|all| all.contains(id)))
+    {
+        context.or_warn(launch::remember(context, session, Fate::Exited));
+    }
+    failpoint::reach("gc-recorded");
+    if let Some(claude) = session.claude() {
+        let ended = stop::end_claude_if(sessions, session, || {
+            let now = registry::read(&registry::directory(context), claude.entry.pid);
+            now.filter(|now| now.entry == claude.entry)
+                .map(drop)
+                .ok_or_else(|| Code::Working.error("it is in use"))
+        });
+        if let Err(error) = ended {
+            context.or_warn(launch::remember(context, session, Fate::Running));
+            context.or_warn(records::undismiss(context, &claude.entry.session_id));
+            return if error.code() == Code::Working { Ok(Verdict::changed()) } else { Err(error) };
+        }
+        // A claude that the user started by hand leaves their shell, with whatever else runs in it.
+        if !clock::until(Duration::from_secs(2), || stop::occupant(context, &Tree::read(), session).is_none())
+        {
+            return Ok(Verdict::keep(
+                "its claude was ended, but something else runs in its pane",
+                "run `ccs gc` again",
+            ));
+        }
+    }
+    let shell = session.pane.pid.and_then(Process::get);
+    stop::close_pane(context, session)?;
+    failpoint::reach("gc-pane-closed");
+    // Until the shell has gone, it would count as working in its worktree.
+    clock::until(Duration::from_secs(5), || !shell.as_ref().is_some_and(Process::is_running));
+    Ok(verdict)
+}

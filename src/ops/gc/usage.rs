@@ -1,0 +1,92 @@
+//! Who uses a directory now, or will come back to it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::api::Result;
+use crate::host::context::Context;
+use crate::host::process::{Process, Tree};
+use crate::host::records;
+use crate::ops::sessions::Sessions;
+use crate::rules::gc::Verdict;
+use crate::rules::record::{self, Record};
+use crate::rules::settings::Key;
+use crate::rules::text::shell_word;
+
+pub struct Usage<'a> {
+    pub sessions: &'a Sessions,
+    pub records: Vec<Record>,
+    /// The slugs of the sessions that the same plan removes.
+    leaving: &'a [String],
+    /// What `restore --last` would bring back.
+    interrupted: Vec<PathBuf>,
+    processes: Vec<(PathBuf, Process)>,
+    hub: PathBuf,
+}
+
+impl<'a> Usage<'a> {
+    pub fn read(context: &Context, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
+        let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
+        let interrupted = record::interrupted(&records, records::is_alive).into_iter();
+        let interrupted = interrupted.filter(|record| !dismissed.contains(&record.id));
+        let interrupted = interrupted.map(|record| record.path.clone()).collect();
+
+        let all = Process::all();
+        let mut idle: HashSet<_> =
+            all.iter().filter(|process| process.name == "ccsd").map(|ccsd| ccsd.pid).collect();
+        // Another caller's dry run has git look around. And a tmux server stays for good in the
+        // directory in which its first session started.
+        let is_passing = |process: &&Process| {
+            process.is_tmux() || (process.name == "git" && idle.contains(&process.parent))
+        };
+        let passing: Vec<_> = all.iter().filter(is_passing).map(|process| process.pid).collect();
+        idle.extend(passing);
+        if !leaving.is_empty() {
+            let tree = Tree::read();
+            for session in leaving.iter().filter_map(|slug| sessions.get(slug)) {
+                let below = session.pane.pid.iter().flat_map(|pid| tree.below(*pid, |_| false));
+                idle.extend(below.map(|process| process.pid).chain(session.pane.pid));
+            }
+        }
+        let working = all.into_iter().filter(|process| !idle.contains(&process.pid));
+        let processes = working.filter_map(|process| Some((process.cwd()?, process))).collect();
+        Ok(Self { sessions, records, leaving, interrupted, processes, hub: context.place(Key::HubHome) })
+    }
+
+    /// Whether a registered claude runs at or below it. Such a directory is not even listed.
+    pub fn has_claude(&self, directory: &Path) -> bool {
+        self.sessions.claudes().any(|claude| claude.entry.cwd.starts_with(directory))
+    }
+
+    /// Why the directory must stay although it may be finished.
+    pub fn objection(&self, directory: &Path) -> Option<Verdict> {
+        let is_inside = |path: &Path| path.starts_with(directory);
+        if is_inside(&self.hub) {
+            return Some(Verdict::keep("it holds the hub's directory", "set CCS_HUB_HOME to another"));
+        }
+        let mut staying =
+            self.sessions.managed.iter().filter(|session| !self.leaving.contains(&session.slug));
+        if let Some(session) = staying.find(|session| session.place.as_deref().is_some_and(is_inside)) {
+            let reason = format!("its session {} is {}", session.slug, session.status());
+            return Some(Verdict::keep(
+                reason,
+                format!("end it with `ccs kill {}`", shell_word(&session.slug)),
+            ));
+        }
+        if self.interrupted.iter().any(|place| is_inside(place)) {
+            let hint =
+                "bring it back with `ccs restore --last --yes`, or dismiss it in `ccs restore --last --pick`";
+            return Some(Verdict::keep("`ccs restore --last` would bring back its session", hint));
+        }
+        let claudes = self.sessions.claudes().map(|claude| (&claude.entry.cwd, &claude.process));
+        let mut processes = self.processes.iter().map(|(cwd, process)| (cwd, process)).chain(claudes);
+        let (_, process) = processes.find(|(cwd, _)| is_inside(cwd))?;
+        let reason = format!("{} (pid {}) is working in it", process.name, process.pid);
+        Some(Verdict::keep(reason, "end that, or leave the directory"))
+    }
+}
+
+/// The same, looked at afresh.
+pub fn objection_now(context: &Context, directory: &Path) -> Result<Option<Verdict>> {
+    Ok(Usage::read(context, &Sessions::observe(context)?, &[])?.objection(directory))
+}

@@ -1,0 +1,113 @@
+//! The worktrees in `.worktrees` of the repositories that ccs knows.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::usage::{Usage, objection_now};
+use super::{item, not_a_candidate};
+use crate::api::Result;
+use crate::api::gc::{GcItem, GcKind};
+use crate::host::context::Context;
+use crate::host::ghq::Ghq;
+use crate::host::git::finished::{self, Finding, Finished, Judged, Repository, Worktree};
+use crate::host::git::{self, WORKTREES, linked};
+use crate::host::lock::Lock;
+use crate::host::records;
+use crate::rules::gc::Verdict;
+use crate::rules::gc::worktree::Obstacle;
+use crate::rules::record::Record;
+use crate::rules::settings::Key;
+
+/// ghq's repositories, and those in which ccs has started a conversation.
+fn candidates(context: &Context, records: &[Record]) -> Result<Vec<Repository>> {
+    if context.program(Key::GitBin).is_err() {
+        return Ok(Vec::new());
+    }
+    let mut tops: BTreeSet<PathBuf> = Ghq::of(context)?.repositories().iter().cloned().collect();
+    let mut linked = linked::Worktrees::default();
+    for place in
+        records.iter().map(|record| &record.path).filter(|place| place.is_absolute()).collect::<BTreeSet<_>>()
+    {
+        // A worktree's directory may be gone, and then only its path tells its repository.
+        let by_name =
+            place.ancestors().filter(|above| above.ends_with(WORKTREES)).filter_map(Path::parent).last();
+        let by_git = || git::top(place).map(|top| linked.link(top).map_or(top.to_owned(), |(_, main)| main));
+        tops.extend(by_name.map(Path::to_owned).or_else(by_git));
+    }
+    let mut found: Vec<_> = tops.par_iter().filter_map(|top| Repository::open(context, top)).collect();
+    found.sort_by(|a, b| a.top.cmp(&b.top));
+    found.dedup_by(|a, b| a.top == b.top);
+    Ok(found)
+}
+
+pub fn known_repositories(context: &Context) -> Result<Vec<PathBuf>> {
+    Ok(candidates(context, &records::launched(context)?)?
+        .into_iter()
+        .map(|repository| repository.top)
+        .collect())
+}
+
+pub fn plan(context: &Context, usage: &Usage) -> Result<Vec<GcItem>> {
+    let repositories = candidates(context, &usage.records)?;
+    Ok(repositories.par_iter().flat_map_iter(|repository| plan_in(context, usage, repository)).collect())
+}
+
+fn plan_in(context: &Context, usage: &Usage, repository: &Repository) -> Vec<GcItem> {
+    let top = &repository.top;
+    let item = |path: &Path, verdict| GcItem {
+        repo: Some(top.clone()),
+        ..item(GcKind::Worktree, &path.to_string_lossy(), Some(path), verdict)
+    };
+    let one = |(worktree, Judged { head, finding }): (&&Worktree, Judged)| {
+        let path = &worktree.path;
+        let verdict = match finding {
+            Ok(Finding::Finished(how)) => {
+                usage.objection(path).unwrap_or_else(|| Verdict::Remove(reason(how).into()))
+            }
+            Ok(Finding::Kept(obstacle)) => obstacle.verdict(top, path),
+            Err(error) => Verdict::keep(error.message, error.data.hint.unwrap_or("mend that first".into())),
+        };
+        GcItem { branch: head.branch, head: head.commit, ..item(path, verdict) }
+    };
+    let unused: Vec<_> =
+        repository.worktrees.iter().filter(|worktree| !usage.has_claude(&worktree.path)).collect();
+    let mut items = Vec::new();
+    if !unused.is_empty() {
+        context.progress(format!("looking at the worktrees of {}", top.display()));
+        items.extend(unused.iter().zip(repository.judge(context, &unused)).map(one));
+    }
+    let strays = repository.strays.iter().filter(|stray| !usage.has_claude(stray));
+    items.extend(strays.map(|stray| item(stray, Obstacle::Unlinked.verdict(top, stray))));
+    items.sort_by(|a, b| a.id.cmp(&b.id));
+    items
+}
+
+fn reason(finished: Finished) -> &'static str {
+    match finished {
+        Finished::Merged => "it is clean and merged",
+        Finished::Squashed => "it is clean, and was merged as a squash",
+        Finished::Gone => "its directory is gone",
+        Finished::HalfRemoved => "an earlier removal was cut short",
+    }
+}
+
+pub fn remove(context: &Context, known: &[PathBuf], path: &Path, planned: &GcItem) -> Result<Verdict> {
+    let Some(top) = known.iter().find(|top| Some(*top) == planned.repo.as_ref()) else {
+        return Ok(not_a_candidate());
+    };
+    let _lock = Lock::place(context, &path.components().collect::<PathBuf>())?;
+    let Some(repository) = Repository::open(context, top) else { return Ok(not_a_candidate()) };
+    let Some(worktree) = repository.worktrees.iter().find(|worktree| worktree.path == path) else {
+        return Ok(not_a_candidate());
+    };
+    let in_use = |directory: &Path| objection_now(context, directory);
+    Ok(match finished::remove_if_finished(context, &repository, worktree, planned.head.as_deref(), in_use)? {
+        Ok(removed) if removed.branch_stays && planned.branch.is_some() => {
+            Verdict::Remove(format!("{}; its branch stays", reason(removed.finished)))
+        }
+        Ok(removed) => Verdict::Remove(reason(removed.finished).into()),
+        Err(kept) => kept,
+    })
+}
