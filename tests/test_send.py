@@ -138,6 +138,7 @@ def test_commands_run_only_on_purpose(either):
     if either.is_real:
         either.ccs("send", "api", "--command", "--wait", f"!touch {either.root}/ran").ok()
         assert (either.root / "ran").exists()
+        assert "Unknown command" in either.ccs("send", "api", "--command", "--wait", "/nope").ok().out
         assert "Compacted" in either.ccs("send", "api", "--command", "--wait", "/compact").ok().out
     either.ccs("send", "api", "--command", "/exit").ok()
     until(lambda: either.entry("api") is None)
@@ -260,6 +261,13 @@ def test_a_turn_that_is_slow_to_begin(real):
     start(real, "api", "--", "first")
     assert real.ccs("send", "api", "--wait", "second").ok().out == "echo: second\n"
     assert real.messages() == ["first", "second"]
+
+
+def test_a_hook_that_blocks_the_message_is_named(real):
+    prompt_hook(real, "echo not today >&2; exit 2")
+    start(real)
+    real.ccs("send", "api", "hello").fails(1, "blocked the message: not today")
+    assert real.messages() == []
 
 
 def test_a_background_job_does_not_hold_up_a_message(real):

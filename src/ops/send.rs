@@ -16,8 +16,9 @@ use crate::host::claude::{summary, typing};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::{clock, failpoint, tmux};
-use crate::rules::input_box::{InputBox, input_box, shows_end_of};
+use crate::rules::input_box::{InputBox, input_box};
 use crate::rules::message::{self, Input, Message, Refusal};
+use crate::rules::pane::Pane;
 use crate::rules::text::last_lines;
 use crate::rules::turn;
 
@@ -29,7 +30,7 @@ const DRAWING_MS: u64 = 2000;
 /// The pastes in one call to tmux. Claude Code takes seconds to read a long message, and what it has not
 /// read yet would go to a dialog that opens meanwhile, or to the shell if it exits.
 const BATCH: usize = 40;
-const BATCH_PATIENCE: Duration = Duration::from_secs(5);
+const BATCH_PATIENCE: Duration = Duration::from_secs(30);
 
 pub fn run(context: &Context, params: SendParams) -> Result<Sent> {
     let message = message::prepare(&params.text, params.command).map_err(refused)?;
@@ -202,25 +203,31 @@ fn type_message(
 ) -> Result<()> {
     let (slug, pane) = (&session.slug, &session.pane);
     inputs.push(Input::Enter);
-    let mut typed = String::new();
-    for batch in inputs.chunks(BATCH) {
-        let is_undisturbed = || followed.current().is_some_and(|now| now.status == followed.entry().status);
-        let may_go_on = typed.is_empty() || {
-            failpoint::reach("send-batch");
-            let shows =
-                |judge: &dyn Fn(&str) -> bool| typing::view(context, pane).is_ok_and(|v| judge(&v.screen));
-            // If the end is never recognised, the time that has passed stands in for it.
-            clock::until(BATCH_PATIENCE, || {
-                !is_undisturbed() || shows(&|screen| shows_end_of(screen, &typed))
-            });
-            shows(&|screen| input_box(screen) == InputBox::Draft) && is_undisturbed()
-        };
-        if !(may_go_on && typing::type_into(context, pane, batch)?) {
-            return Err(if typed.is_empty() { in_copy_mode(slug) } else { cut_short(slug) });
+    for (index, batch) in inputs.chunks(BATCH).enumerate() {
+        if index > 0 && !has_taken_in(context, pane, followed) {
+            return Err(cut_short(slug));
         }
-        typed.extend(batch.iter().map(|input| if let Input::Paste(text) = input { text } else { "\n" }));
+        if !typing::type_into(context, pane, batch)? {
+            return Err(if index == 0 { in_copy_mode(slug) } else { cut_short(slug) });
+        }
     }
     Ok(())
+}
+
+/// Waits until claude has read all that was typed, and tells whether it is still at its box with that.
+fn has_taken_in(context: &Context, pane: &Pane, followed: &Followed) -> bool {
+    failpoint::reach("send-batch");
+    let mut was_drained = false;
+    let verdict = || {
+        let view = typing::view(context, pane).ok();
+        let is_undisturbed = followed.current().is_some_and(|now| now.status == followed.entry().status);
+        let Some(view) = view.filter(|_| is_undisturbed) else { return Some(false) };
+        // tmux refills the terminal as claude empties it, so it must be empty on both sides of a tmux call.
+        let is_drained = !view.has_unread_input();
+        let is_settled = std::mem::replace(&mut was_drained, is_drained) && is_drained;
+        (is_settled && input_box(&view.screen) == InputBox::Draft).then_some(true)
+    };
+    clock::poll(BATCH_PATIENCE, verdict) == Some(true)
 }
 
 fn cut_short(slug: &str) -> Error {

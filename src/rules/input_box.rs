@@ -21,7 +21,8 @@ pub fn input_box(screen: &str) -> InputBox {
     let first = text(&inside[0]);
     if !first.starts_with("❯\u{a0}") {
         // Shell mode replaces the mark, and a tall draft scrolls it out of sight.
-        let drafted = first.starts_with("!\u{a0}") || (inside.len() > 1 && first.starts_with("  "));
+        let drafted = first.starts_with("!\u{a0}")
+            || (inside.len() > 1 && (first.is_empty() || first.starts_with("  ")));
         return if drafted { InputBox::Draft } else { InputBox::Absent };
     }
     let content = &inside[0][2..];
@@ -46,15 +47,6 @@ pub fn input_box(screen: &str) -> InputBox {
         && text(content).starts_with("Try \"")
         && footer_says(&["? for shortcuts", "← for agents"]);
     if blank || faint || colourless_placeholder { InputBox::Empty } else { InputBox::Draft }
-}
-
-/// Tells whether the box shows the end of `typed`, which means that Claude Code has read all of it.
-pub fn shows_end_of(screen: &str, typed: &str) -> bool {
-    // Wrapping moves spaces and terminals disagree about symbols, so only letters and digits count.
-    let ending = |text: &str| text.chars().rev().filter(|c| c.is_alphanumeric()).take(24).collect::<String>();
-    let rows = rows(screen);
-    split(&rows).is_some_and(|(inside, _)| ending(typed).starts_with(&ending(&text(&inside.concat()))))
-        && input_box(screen) == InputBox::Draft
 }
 
 #[derive(Clone, Copy, Default)]
@@ -182,19 +174,11 @@ mod tests {
             ("❯\u{a0}\x1b[7m \x1b[0m\n  below", "", InputBox::Draft),
             ("❯\u{a0}\x1b[7mM\x1b[0;2message @helper…", "", InputBox::Absent),
             ("❯\u{a0}", "  ? for shortcuts\n$ ", InputBox::Absent),
+            ("\n\n", "", InputBox::Draft),
             ("❯ 1. Yes", "", InputBox::Absent),
         ] {
             assert_eq!(input_box(&boxed(inside, footer)), expected, "{inside:?} {footer:?}");
         }
-    }
-
-    #[test]
-    fn the_end_of_a_long_message_is_recognised() {
-        let screen = std::fs::read_to_string(format!("{SCREENS}/draft-tall.txt")).unwrap();
-        let lines = |count| (0..count).map(|n| format!("line {n}\n")).collect::<String>();
-        assert!(shows_end_of(&screen, &lines(50)));
-        assert!(!shows_end_of(&screen, &lines(51)));
-        assert!(!shows_end_of(&boxed("❯\u{a0}", ""), "text"));
     }
 
     #[test]

@@ -39,6 +39,10 @@ pub enum Event {
     Work,
     /// What a slash command printed.
     Output(String),
+    /// What Claude Code itself told the user.
+    Notice(String),
+    /// One of the user's hooks turned a message away.
+    Blocked(String),
     Failed {
         text: String,
         login: bool,
@@ -71,6 +75,7 @@ struct Line<'a> {
     attachment: Option<&'a RawValue>,
     content: Value,
     origin: Value,
+    prompt_submit_ending: Value,
     error: Value,
     is_meta: Value,
     is_sidechain: Value,
@@ -98,6 +103,10 @@ pub fn event(line: &[u8]) -> Option<Stamped> {
         ("system", Some("turn_duration")) => {
             Event::End { agents_pending: line.pending_background_agent_count.as_u64().is_some_and(|n| n > 0) }
         }
+        ("system", Some("informational")) => match &line.prompt_submit_ending["ending"] {
+            ending if ending["kind"] == "blocked_by_hook" => Event::Blocked(text_of(&ending["reason"])),
+            _ => Event::Notice(text_of(&line.content)),
+        },
         ("system", Some("local_command")) => output(&text_of(&line.content))?,
         ("queue-operation", Some("enqueue")) => Event::Queued(text_of(&line.content)),
         ("queue-operation", Some("remove" | "popAll")) => Event::Unqueued,
@@ -181,7 +190,9 @@ impl Outcome {
             Event::End { agents_pending: false } => Some(Self::Done),
             Event::Interrupted => Some(Self::Interrupted),
             Event::Failed { text, login } => Some(Self::Failed { text: text.clone(), login: *login }),
-            Event::Queued(_) | Event::Unqueued | Event::Output(_) => None,
+            Event::Queued(_) | Event::Unqueued | Event::Output(_) | Event::Notice(_) | Event::Blocked(_) => {
+                None
+            }
         }
     }
 

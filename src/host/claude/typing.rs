@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use rustix::fs::{Mode, OFlags};
+
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::tmux;
@@ -12,8 +14,18 @@ pub struct View {
     /// In copy mode or the like, tmux would drop the marks that make a paste one piece of text.
     pub is_blocked: bool,
     pub rows: usize,
+    terminal: String,
     /// With its colours, as [`crate::rules::input_box`] needs it.
     pub screen: String,
+}
+
+impl View {
+    /// Whether the pane's terminal holds typed text that claude has not read yet. Nothing is read from it.
+    pub fn has_unread_input(&self) -> bool {
+        let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let terminal = rustix::fs::open(self.terminal.as_str(), flags, Mode::empty());
+        terminal.and_then(rustix::io::ioctl_fionread).is_ok_and(|bytes| bytes > 0)
+    }
 }
 
 /// A format that is 1 while the pane cannot take a paste, or runs another process than it did.
@@ -23,12 +35,17 @@ fn blocked(pane: &Pane) -> String {
 }
 
 pub fn view(context: &Context, pane: &Pane) -> Result<View> {
-    let format = format!("{} #{{pane_height}}", blocked(pane));
+    let format = format!("{} #{{pane_height}} #{{pane_tty}}", blocked(pane));
     let capture = ["capture-pane", "-p", "-e", "-t", &pane.id];
     let printed = tmux::run(context, &[&capture, &["display-message", "-p", "-t", &pane.id, &format]])?;
     let (screen, facts) = printed.trim_end().rsplit_once('\n').unwrap_or_default();
-    let (blocked, rows) = facts.split_once(' ').unwrap_or_default();
-    Ok(View { is_blocked: blocked != "0", rows: rows.parse().unwrap_or(0), screen: screen.to_owned() })
+    let mut facts = facts.splitn(3, ' ');
+    Ok(View {
+        is_blocked: facts.next() != Some("0"),
+        rows: facts.next().and_then(|rows| rows.parse().ok()).unwrap_or(0),
+        terminal: facts.next().unwrap_or_default().to_owned(),
+        screen: screen.to_owned(),
+    })
 }
 
 /// Types all of `inputs`, or none if the pane is blocked, and tells which.

@@ -31,6 +31,8 @@ pub struct Delivery<'a> {
     has_arrived: bool,
     /// Its own turn has begun.
     has_begun: bool,
+    /// Why a hook turned it away.
+    blocked: Option<String>,
     progress: Progress,
 }
 
@@ -39,7 +41,16 @@ impl<'a> Delivery<'a> {
     pub fn new(slug: &str, message: &'a Message, followed: Followed) -> Self {
         let (slug, additions) = (slug.to_owned(), Additions::from_now(&followed.transcript));
         let progress = Progress::default();
-        Self { slug, message, followed, additions, has_arrived: false, has_begun: false, progress }
+        Self {
+            slug,
+            message,
+            followed,
+            additions,
+            has_arrived: false,
+            has_begun: false,
+            blocked: None,
+            progress,
+        }
     }
 
     pub fn session_id(&self) -> &str {
@@ -52,6 +63,10 @@ impl<'a> Delivery<'a> {
         for Stamped { event, .. } in self.additions.take(&self.followed.transcript) {
             match &event {
                 _ if self.has_begun => self.progress.push(&event),
+                Event::Blocked(reason) => self.blocked = Some(reason.clone()),
+                Event::Notice(text) if self.message.is_command => {
+                    self.progress.push(&Event::Output(text.clone()))
+                }
                 // A command is not written down as it was typed, and may start no turn at all.
                 Event::Prompt { .. } if self.message.is_command => self.has_begun = true,
                 _ if self.message.is_command => self.progress.push(&event),
@@ -78,6 +93,14 @@ impl<'a> Delivery<'a> {
         loop {
             let is_running = self.look(context, changes);
             let entry = self.followed.entry();
+            if let Some(reason) = &self.blocked {
+                return Err(Code::NotDelivered
+                    .error(format!("a hook in {} blocked the message: {reason}", self.slug))
+                    .hint(format!(
+                        "it is back in the input box; clear that with `ccs attach {}`",
+                        self.slug
+                    )));
+            }
             if self.has_arrived || (self.message.is_command && (!is_running || *entry != before)) {
                 return Ok(());
             }
@@ -99,12 +122,14 @@ impl<'a> Delivery<'a> {
     pub fn answer(&mut self, context: &Context, vigil: &mut Vigil) -> Result<Answer> {
         let (slug, is_command) = (self.slug.clone(), self.message.is_command);
         context.progress(format!("waiting for the reply of {slug}"));
+        let began = clock::now_ms();
         let (outcome, status) = loop {
             let is_running = self.look(context, &mut vigil.changes);
             let (followed, outcome) = (&self.followed, &self.progress.outcome);
             // The next sender's turn may have begun already, which says nothing of this one.
             let status = if followed.status() == "shell" { "shell" } else { "idle" };
-            let printed_by = if is_command { followed.stamps().idle_since + PRINTING_MS } else { 0 };
+            let printed_by =
+                if is_command { followed.stamps().idle_since.max(began) + PRINTING_MS } else { 0 };
             let quiet = followed
                 .is_at_box()
                 .then(|| turn::quiet_from(followed.stamps(), &followed.tail).max(printed_by));
