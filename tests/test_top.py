@@ -166,7 +166,9 @@ def test_in_a_popup_enter_switches_the_client_and_wakes_the_session(world):
     world.new(world.directory("api"))
     world.new(world.directory("web"))
     world.talk("web", "hello")
-    until(lambda: world.ccs("reap", "--idle", "1ms", "--yes").ok() and world.ls()["web"]["status"] == "asleep")
+    until(
+        lambda: world.ccs("reap", "--idle", "1ms", "--yes").ok() and world.ls()["web"]["status"] == "asleep"
+    )
     world.tmux("bind-key", "T", "display-popup", "-E", "-w", "90%", "-h", "90%", "ccs top")
     world.start_pane("mine", "echo my own work; exec cat")
     outer = Screen(world, "tmux attach -t mine")
