@@ -156,6 +156,8 @@ def test_a_long_list_scrolls_at_any_size(world):
     top.expect(r"^  s00 .* pane 11$")
     top.resize(20, 4)
     top.expect(r"^> s11 +stopped$")
+    top.resize(12, 4)
+    top.expect(r"^ccs( +12/30)?$")
     top.resize(1, 1)
     top.resize(80, 24)
     top.keys("End")

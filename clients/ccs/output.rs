@@ -11,7 +11,7 @@ use clap::builder::styling::{AnsiColor, Style, Styles};
 use unicode_width::UnicodeWidthStr;
 
 /// The columns of a table whose words are coloured by their [`Tone`].
-const STATUS_COLUMNS: [&str; 6] = ["STATUS", "STATE", "MCP", "ACTION", "OUTCOME", "RESULT"];
+const STATUS_COLUMNS: [&str; 3] = ["STATUS", "MCP", "VERDICT"];
 
 /// What stderr is owed, while a [`HeldNotes`] exists.
 static HELD: Mutex<Option<String>> = Mutex::new(None);
@@ -37,11 +37,11 @@ pub enum Tone {
 impl Tone {
     pub fn of(status: &str) -> Self {
         match status {
-            "idle" | "ok" | "healthy" | "ready" | "done" => Self::Good,
+            "idle" | "ok" => Self::Good,
             "busy" | "shell" | "running" | "working" => Self::Active,
-            "waiting" | "starting" | "login" | "warn" | "warning" | "remove" | "reap" => Self::Attention,
-            "NG" | "fail" | "failed" => Self::Bad,
-            "asleep" | "stopped" | "archived" | "deleted" | "keep" | "kept" | "skipped" => Self::Quiet,
+            "waiting" | "starting" | "login" | "reap" => Self::Attention,
+            "NG" | "failed" => Self::Bad,
+            "asleep" | "stopped" | "archived" | "deleted" | "keep" | "kept" => Self::Quiet,
             _ => Self::Plain,
         }
     }

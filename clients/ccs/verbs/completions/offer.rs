@@ -124,7 +124,7 @@ fn values(command: &Command, argument: &Arg, current: &str) -> Offer {
             or_directories(names)
         }
         ("verb", _) => plain(cli::verbs(&Cli::command()).map(|verb| verb.get_name().into()).collect()),
-        ("dir" | "directory", _) | (_, ValueHint::DirPath) => Offer::Directories,
+        ("dir", _) | (_, ValueHint::DirPath) => Offer::Directories,
         (_, ValueHint::AnyPath | ValueHint::FilePath) => Offer::Files,
         _ => {
             let choices = argument.get_possible_values().into_iter().filter(|choice| !choice.is_hide_set());

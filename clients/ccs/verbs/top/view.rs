@@ -102,6 +102,10 @@ impl View {
         }
         let megabytes: u64 = rows.iter().filter_map(|row| row.long.as_ref()?.rss_mb).sum();
         spans.extend((megabytes > 0).then(|| Span::raw(format!("  {megabytes}M"))));
+        // A number that is cut short would read as another number.
+        while spans.iter().map(Span::width).sum::<usize>() > area.width.into() {
+            spans.pop();
+        }
         let place = place.map(|(number, count)| format!("{number}/{count}")).unwrap_or_default();
         self.two_sided(frame, area, Line::from(spans), &place);
     }
