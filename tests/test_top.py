@@ -73,7 +73,7 @@ def test_who_needs_a_person_comes_first_and_enter_attaches(either):
     top.expect_rows("web", ">api")
     top.expect("1 needs you  1 idle")
     top.keys("Up")
-    top.expect(r"^ web  permission prompt  ~/work/web ─")
+    top.expect(r"^━━ web  permission prompt ━+\n(.*\n)+━+ ~/work/web ━━$")
     top.expect("Do you want to proceed")
 
     top.keys("Enter")

@@ -6,7 +6,9 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{self, Block, Borders, Cell, HighlightSpacing, Paragraph, Table, TableState};
+use ratatui::widgets::{
+    self, Block, BorderType, Borders, Cell, HighlightSpacing, Paragraph, Table, TableState,
+};
 use unicode_width::UnicodeWidthStr;
 
 use super::board::{Board, Group, active_at, slug, title};
@@ -170,14 +172,19 @@ impl View {
     }
 
     fn preview(&self, frame: &mut Frame, area: Rect, board: &Board, row: &Row) {
-        let mut heading = vec![Span::styled(format!(" {} ", harmless_line(slug(row))), Style::new().bold())];
+        let name = Span::styled(format!(" {} ", harmless_line(slug(row))), Style::new().bold());
+        let mut heading = Line::from(vec!["━━".into(), name]);
         if let Some(cause) = &row.waiting_for {
-            heading.push(Span::styled(format!(" {} ", harmless_line(cause)), self.style(Tone::Attention)));
+            heading
+                .push_span(Span::styled(format!(" {} ", harmless_line(cause)), self.style(Tone::Attention)));
         }
-        let room =
-            area.width.saturating_sub(heading.iter().map(|span| width(&span.content)).sum::<u16>() + 2);
-        heading.push(Span::raw(format!(" {} ", fit(&output::path(&row.path), room))));
-        let block = Block::new().borders(Borders::TOP).title(heading);
+        let place = format!(" {} ━━", fit(&output::path(&row.path), area.width.saturating_sub(6)));
+        // Heavy rules set the preview apart from the light ones that Claude Code draws in it.
+        let block = Block::new()
+            .borders(Borders::TOP | Borders::BOTTOM)
+            .border_type(BorderType::Thick)
+            .title(heading)
+            .title_bottom(Line::from(place).right_aligned());
         let screen = board.screen.as_ref().filter(|(of, _)| of == slug(row)).map_or("", |(_, text)| text);
         let lines = last_lines(screen, block.inner(area).height.into());
         let lines: Vec<_> = lines
