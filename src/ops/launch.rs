@@ -121,13 +121,18 @@ impl<'a> Launch<'a> {
         } else {
             let claude = context.program(Key::ClaudeBin)?;
             trust::settle(context, self.place)?;
+            // Claude Code goes back to the note that a conversation began with at every resume.
+            let was_promoted = || {
+                let record = (self.start == Start::Resumed).then(|| records::find(context, self.id).ok()?);
+                record.flatten().is_some_and(|record| record.promoted_from.is_some())
+            };
             let arguments = Arguments {
                 start: self.start,
                 id: self.id,
                 slug: self.slug,
                 hub: self.hub,
                 scratch: scratch::is_scratch(context, self.place),
-                new_note: self.new_note,
+                new_note: self.new_note || was_promoted(),
                 model: self.options.model.as_deref(),
                 prompt: self.prompt,
                 client: &client,

@@ -104,6 +104,9 @@ pub struct Record {
     /// moves the transcript's time, after which a second `restore --last` would reach further back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_seen: Option<u64>,
+    /// The scratch directory that its place was before `promote`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub promoted_from: Option<PathBuf>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
