@@ -11,6 +11,7 @@ Examples:
   ccs read api --turns 3
   ccs read api --screen")]
 pub struct Args {
+    /// The session
     #[arg(allow_hyphen_values = true, value_parser = arguments::slug)]
     slug: String,
     /// How many turns to show [default: 1]

@@ -17,6 +17,7 @@ Examples:
   git diff | ccs send api --wait -
   ccs send api --command /compact")]
 pub struct Args {
+    /// The session
     #[arg(allow_hyphen_values = true, value_parser = arguments::slug)]
     slug: String,
     /// The message, or - to read it from stdin; put -- before words that start with a dash
