@@ -73,8 +73,9 @@ def test_a_prompt_that_names_a_subcommand_is_a_message(real):
     assert [text.strip() for text in until(real.messages)] == ["agents"]
 
 
-def test_a_prompt_that_would_end_the_session_is_refused(world):
-    world.ccs("new", "--tmp", "--", "exit").fails(2, "exit")
+@pytest.mark.parametrize("prompt", ["exit", "/exit", "/clear", "/logout"])
+def test_a_prompt_that_would_end_the_session_is_refused(world, prompt):
+    world.ccs("new", "--tmp", "--", prompt).fails(2, prompt)
     assert world.launches() == []
 
 

@@ -55,12 +55,12 @@ def test_registry_transcript_and_hooks(either):
     world.write(world.root / "go")
     until(lambda: world.turns(first) == 1)
     entry = world.wait_status("a")
-    # Older releases have no such stamp.
+    # Older releases have no such stamp, and give this message no title.
     if "CLAUDE_RIG_VERSION" not in os.environ:
         assert entry["promptedAt"] >= entry["startedAt"]
+        until(lambda: any(line.get("aiTitle") == "Mock title" for line in world.transcript(first)))
     assert world.transcript_path(place, first).exists()
     assert chain(world, first) == exchange(f"wait here HOLD {world.root}/go")
-    until(lambda: any(line.get("aiTitle") == "Mock title" for line in world.transcript(first)))
 
     second = world.clear("a")
     assert world.entry("a")["pid"] == pid
