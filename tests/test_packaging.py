@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -30,7 +31,7 @@ def tool(*args, cwd):
 @pytest.fixture
 def source(world):
     """A repository with the checkout's files as they are now, and nothing that git ignores."""
-    copy = world.root / "source"
+    copy = world.root / f"source-{world.root.name}"
     names = tool("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPO)
     for name in filter(None, names.split("\0")):
         if (REPO / name).is_file():
@@ -46,6 +47,12 @@ def from_path(world, source):
 
 
 def from_git(world, source):
+    def remove_cargos_clones():
+        cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        for clone in cargo_home.glob(f"git/*/{source.name}-*"):
+            shutil.rmtree(clone)
+
+    world.cleanup.callback(remove_cargos_clones)
     return ["--git", source.as_uri(), "ccs"]
 
 
@@ -54,8 +61,7 @@ def from_archive(world, source):
     archive = max(TARGET.glob("package/ccs-*.crate"), key=os.path.getmtime)
     with tarfile.open(archive) as files:
         assert {name.partition("/")[2] for name in files.getnames()} >= LICENCES
-    # Fresh times keep cargo from taking an earlier build for this one.
-    tool("tar", "-xmzf", archive, cwd=world.root)
+    tool("tar", "-xzf", archive, cwd=world.root)
     return ["--path", world.root / archive.stem]
 
 
@@ -66,6 +72,8 @@ def test_cargo_install_gives_both_programs(world, source, origin):
     # Each build puts its programs at the same path, from where cargo then copies them.
     with (TARGET / "test.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        # cargo would take the build from another origin for this one's.
+        tool("cargo", "clean", "--locked", "--package", "ccs", cwd=source)
         tool(
             "cargo", "install", "--debug", "--locked", "--root", root, *origin(world, source), cwd=world.root
         )
