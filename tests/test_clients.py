@@ -291,7 +291,7 @@ const ccs = new Client();
 const [row] = (await ccs.ls({ long: true })).sessions as [Row];
 const pid: number | null = row.pid;
 await ccs.gc.apply({ items: (await ccs.gc.plan()).items });
-for await (const event of ccs.watch()) console.log(event.event === "added", pid);
+for await (const event of ccs.watch()) if (event.event === "added") console.log(event.session.status, pid);
 // @ts-expect-error A long field may be absent.
 const title: string = row.title;
 // @ts-expect-error The text is missing.

@@ -59,10 +59,8 @@ def test_the_document_validates_against_the_meta_schema(world):
 
 def closed(schema):
     """Return a type that also refuses the fields that it does not list."""
-    if "properties" in schema and "oneOf" in schema:
-        shared = schema["properties"]
-        variants = [closed({**one, "properties": {**shared, **one["properties"]}}) for one in schema["oneOf"]]
-        return {**schema, "oneOf": variants}
+    if "oneOf" in schema:
+        return {**schema, "oneOf": [closed(variant) for variant in schema["oneOf"]]}
     return {**schema, "additionalProperties": False} if schema.get("type") == "object" else schema
 
 

@@ -1,5 +1,6 @@
 """Writes the Python client's types and methods."""
 
+import dataclasses
 import keyword
 import textwrap
 
@@ -18,6 +19,10 @@ LANGUAGE = {
     "map": "dict[str, {}]",
 }
 QUALIFIED = {**LANGUAGE, "reference": "types.{}"}
+WATCH = (
+    "Yields a snapshot of the sessions, and then each change. It ends when it or the client is closed, and raises "
+    "if the connection is lost. Watching again starts with a fresh snapshot."
+)
 HEADER = [f'"""{NOTICE}"""', "", "# fmt: off", "from __future__ import annotations", ""]
 
 
@@ -113,5 +118,6 @@ def methods(api):
     lines += [f"        self.{group} = {pascal(group)}Methods(call)" for group in groups]
     lines += [line for method in plain for line in define(method)]
     watch = next(method for method in api.methods if method.name == "watch")
+    watch = dataclasses.replace(watch, description=WATCH)
     lines += define(watch, "Generator[types.WatchEvent, None, None]", "_subscribe")
     return "\n".join(lines) + "\n"

@@ -1,15 +1,35 @@
 //! The OpenRPC document, generated from the wire types.
 
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::dispatch::{self, Table};
 use super::message::CCS_ERROR;
 use crate::api::hello::{HelloParams, Progress};
-use crate::api::watch::WatchEvent;
+use crate::api::ls::Row;
+use crate::api::watch::NOTIFICATION;
 use crate::api::{Done, ErrorData, MAX_LINE_BYTES, Method, Reply, Result};
 use crate::host::context::Context;
+
+// This is `api::watch::WatchEvent` with each kind's own field spelled out, so that a typed client can narrow on
+// `event`. A test holds the two together.
+/// The parameters of a `watch.event` notification.
+#[derive(JsonSchema)]
+#[serde(tag = "event", rename_all = "camelCase")]
+#[allow(dead_code)]
+enum WatchEvent {
+    /// Every session.
+    Snapshot { subscription: u64, sessions: Vec<Row> },
+    /// A session that is new to the subscription.
+    Added { subscription: u64, session: Row },
+    /// A session as it is now.
+    Changed { subscription: u64, session: Row },
+    /// A session as it last was.
+    Removed { subscription: u64, session: Row },
+    /// Why the sessions cannot be listed. A snapshot follows once they can.
+    Error { subscription: u64, message: String },
+}
 
 /// A field that may be left out of a request is still always there in a result, if only as null.
 /// The two directions therefore have a generator each.
@@ -64,7 +84,7 @@ impl Description {
 
     /// Refers to the result's type, and gives that type the fields that [`Reply`] adds to every result.
     fn result<M: Method>(&mut self) -> Value {
-        let envelope = <Reply<Done> as schemars::JsonSchema>::json_schema(&mut self.outputs).to_value();
+        let envelope = Reply::<Done>::json_schema(&mut self.outputs).to_value();
         let reference = self.outputs.subschema_for::<M::Output>().to_value();
         let name = reference["$ref"].as_str().and_then(|path| path.rsplit('/').next()).expect("a named type");
         for (field, schema) in envelope["properties"].as_object().into_iter().flatten() {
@@ -101,7 +121,7 @@ pub fn document() -> Value {
     let error_data = outputs.subschema_for::<ErrorData>();
     let notifications = json!({
         "progress": outputs.subschema_for::<Progress>(),
-        "watch.event": outputs.subschema_for::<WatchEvent>(),
+        NOTIFICATION: outputs.subschema_for::<WatchEvent>(),
     });
     let schemas = description.schemas();
     json!({
@@ -125,7 +145,20 @@ pub fn document() -> Value {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+
+    #[test]
+    fn the_described_watch_event_has_the_real_ones_kinds_and_fields() {
+        let real = schemars::schema_for!(crate::api::watch::WatchEvent).to_value();
+        let described = schemars::schema_for!(WatchEvent).to_value();
+        let variants = || described["oneOf"].as_array().unwrap().iter().map(|variant| &variant["properties"]);
+        let kinds: Value = variants().map(|fields| fields["event"]["const"].clone()).collect();
+        assert_eq!(kinds, real["$defs"]["WatchEventKind"]["enum"]);
+        let fields: BTreeSet<_> = variants().flat_map(|fields| fields.as_object().unwrap().keys()).collect();
+        assert_eq!(fields, real["properties"].as_object().unwrap().keys().collect());
+    }
 
     #[test]
     fn a_row_always_has_its_short_fields_and_may_have_its_long_ones() {

@@ -622,24 +622,43 @@ export interface Waited {
   warnings?: Array<string>;
 }
 
-/** The parameters of a `watch.event` notification. */
-export interface WatchEvent {
+/** Every session. */
+export interface WatchEventSnapshot {
+  event: "snapshot";
   subscription: number;
-  event: WatchEventKind;
-  /** With `snapshot`: every session. */
-  sessions?: Array<Row> | null;
-  /** With `added`, `changed` and `removed`: the session as it is now, or as it last was. */
-  session?: Row | null;
-  /** With `error`: why the sessions cannot be listed. A snapshot follows once they can. */
-  message?: string | null;
+  sessions: Array<Row>;
 }
 
-export type WatchEventKind =
-  | "snapshot"
-  | "added"
-  | "changed"
-  | "removed"
-  | "error";
+/** A session that is new to the subscription. */
+export interface WatchEventAdded {
+  event: "added";
+  subscription: number;
+  session: Row;
+}
+
+/** A session as it is now. */
+export interface WatchEventChanged {
+  event: "changed";
+  subscription: number;
+  session: Row;
+}
+
+/** A session as it last was. */
+export interface WatchEventRemoved {
+  event: "removed";
+  subscription: number;
+  session: Row;
+}
+
+/** Why the sessions cannot be listed. A snapshot follows once they can. */
+export interface WatchEventError {
+  event: "error";
+  subscription: number;
+  message: string;
+}
+
+/** The parameters of a `watch.event` notification. */
+export type WatchEvent = WatchEventSnapshot | WatchEventAdded | WatchEventChanged | WatchEventRemoved | WatchEventError;
 
 /** A linked git worktree. */
 export interface Worktree {

@@ -414,8 +414,8 @@ class Methods:
         mcp: bool | None = None,
         labels: dict[str, str] | None = None,
     ) -> Generator[types.WatchEvent, None, None]:
-        """Subscribes to what `ls` shows. A `watch.event` notification with a snapshot follows, and then
-        one for each change, until `unwatch` or until the caller stops writing.
+        """Yields a snapshot of the sessions, and then each change. It ends when it or the client is
+        closed, and raises if the connection is lost. Watching again starts with a fresh snapshot.
 
         long: Add memory, the last request and the title.
 

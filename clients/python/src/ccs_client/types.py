@@ -111,14 +111,6 @@ TurnOutcome = Literal[
 ]
 """What became of a turn."""
 
-WatchEventKind = Literal[
-    "snapshot",
-    "added",
-    "changed",
-    "removed",
-    "error",
-]
-
 
 class _Attachment(TypedDict):
     slug: str
@@ -676,19 +668,43 @@ class Waited(_Waited, total=False):
     """What the user should be told besides the result."""
 
 
-class _WatchEvent(TypedDict):
+class WatchEventSnapshot(TypedDict):
+    """Every session."""
+    event: Literal["snapshot"]
     subscription: int
-    event: WatchEventKind
+    sessions: list[Row]
 
 
-class WatchEvent(_WatchEvent, total=False):
-    """The parameters of a `watch.event` notification."""
-    sessions: list[Row] | None
-    """With `snapshot`: every session."""
-    session: Row | None
-    """With `added`, `changed` and `removed`: the session as it is now, or as it last was."""
-    message: str | None
-    """With `error`: why the sessions cannot be listed. A snapshot follows once they can."""
+class WatchEventAdded(TypedDict):
+    """A session that is new to the subscription."""
+    event: Literal["added"]
+    subscription: int
+    session: Row
+
+
+class WatchEventChanged(TypedDict):
+    """A session as it is now."""
+    event: Literal["changed"]
+    subscription: int
+    session: Row
+
+
+class WatchEventRemoved(TypedDict):
+    """A session as it last was."""
+    event: Literal["removed"]
+    subscription: int
+    session: Row
+
+
+class WatchEventError(TypedDict):
+    """Why the sessions cannot be listed. A snapshot follows once they can."""
+    event: Literal["error"]
+    subscription: int
+    message: str
+
+
+WatchEvent = WatchEventSnapshot | WatchEventAdded | WatchEventChanged | WatchEventRemoved | WatchEventError
+"""The parameters of a `watch.event` notification."""
 
 
 class Worktree(TypedDict):
