@@ -40,3 +40,15 @@ ensure_rust() {
     curl --proto '=https' --tlsv1.2 -fsS https://sh.rustup.rs | sh -s -- -y
   fi
 }
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ccs-tests
+
+install_python_tools() {
+  if ! cmp -s tests/requirements.txt "$cache/venv/requirements.txt"; then
+    confirm "Installing the Python test tools into $cache/venv."
+    python3 -m venv --clear "$cache/venv"
+    "$cache/venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt "$cache/venv/"
+  fi
+  PATH=$cache/venv/bin:$PATH
+}

@@ -32,8 +32,7 @@ pub struct Launch<'a> {
     pub prompt: Option<&'a str>,
     pub options: Options,
     pub hub: bool,
-    /// The note differs from the one that the conversation began with.
-    pub new_note: bool,
+
     /// The session whose pane is replaced, which the caller has vacated. None makes a new session.
     pub replaces: Option<&'a Session>,
 }
@@ -74,7 +73,7 @@ pub fn ensure_unheld(sessions: &Sessions, id: &str, replaced: Option<&Session>) 
 impl<'a> Launch<'a> {
     pub fn new(slug: &'a str, place: &'a Path, id: &'a str, start: Start) -> Self {
         let options = Options::default();
-        Self { slug, place, id, start, prompt: None, options, hub: false, new_note: false, replaces: None }
+        Self { slug, place, id, start, prompt: None, options, hub: false, replaces: None }
     }
 
     /// Starts claude, and returns once it takes input.
@@ -132,7 +131,7 @@ impl<'a> Launch<'a> {
                 slug: self.slug,
                 hub: self.hub,
                 scratch: scratch::is_scratch(context, self.place),
-                new_note: self.new_note || was_promoted(),
+                new_note: was_promoted(),
                 model: self.options.model.as_deref(),
                 prompt: self.prompt,
                 client: &client,
