@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import alive, until
+from support import alive, parallel, until
 from support.gc import act, apply, collect, empty_scratch, killed_at, merged_worktree, paused, plan
 
 CLOSED = {
@@ -221,6 +221,18 @@ def test_what_a_reboot_interrupted_keeps_its_place(world):
     ]
 
 
+def test_a_conversation_without_a_record_keeps_its_worktree_if_it_was_among_the_last(world):
+    repo = world.repo("api")
+    last, earlier = (merged_worktree(world, repo, name) for name in ("last", "earlier"))
+    world.configure(CCS_RESTORE_BOOT_EPOCH=2_000_000)
+    world.write_transcript(last, "hello", at=1_999_000)
+    world.write_transcript(earlier, "hello", at=1_000_000)
+    items = plan(world)
+    assert "restore --last" in items[last]["reason"]
+    apply(world, [{**item, "action": "remove"} for item in items.values()])
+    assert last.exists() and not earlier.exists()
+
+
 def test_a_crashed_claude_in_the_last_pane_does_not_pass_for_a_reboot(world):
     repo = world.repo("api")
     world.talk(world.new("api@a")["slug"], "hello")
@@ -299,6 +311,23 @@ def test_a_file_written_during_the_apply_stays(world, step):
         file.flush()
     assert (worktree / "a").read_text().endswith("mine")
     assert world.git(worktree, "status", "--porcelain") == " M a"
+
+
+def test_a_commit_made_during_the_apply_stays(world):
+    worktree = merged_worktree(world, world.repo("api"), "a")
+    with paused(world, "gc-judged", "gc", "--yes"):
+        world.git(worktree, "checkout", "-q", "--detach")
+        commit = world.commit(worktree)
+    assert world.git(worktree, "rev-parse", "HEAD") == commit
+
+
+def test_racing_applies_remove_each_item_once(world):
+    repo = world.repo("api")
+    paths = [merged_worktree(world, repo, name) for name in "abcd"] + [empty_scratch(world)]
+    reports = parallel(lambda _: collect(world), range(3))
+    done = [path for report in reports for path, item in report.items() if item["outcome"] == "done"]
+    assert sorted([*done, *collect(world)]) == sorted(paths)
+    assert not any(path.exists() for path in paths)
 
 
 def test_a_process_that_enters_during_the_apply_keeps_the_worktree(world):

@@ -387,6 +387,8 @@ def repository(world, *options):
     "options", [[], ["--ref-format=reftable", "--object-format=sha256"]], ids=["usual", "new"]
 )
 def test_each_worktree_stays_for_its_reason_or_goes(world, options):
+    if options:
+        (world.bin / "git").symlink_to(shutil.which("git"))
     if options and world.run("git", "init", *options, "trial").code != 0:
         pytest.skip("this git has no reftable, so no repository can have one")
     repo, scenes = repository(world, *options), {}

@@ -13,14 +13,15 @@ use crate::api::gc::{Collected, GcAction, GcApplyParams, GcItem, GcKind, GcPlan,
 use crate::api::{Outcome, Result};
 use crate::host::context::Context;
 use crate::rules::gc::Verdict;
-use usage::Usage;
+use usage::{Request, Usage};
 
 pub fn plan(context: &Context, _: GcPlanParams) -> Result<GcPlan> {
     let observed = Sessions::observe(context)?;
     let mut items = sessions::plan(context, &observed);
     let leaving = items.iter().filter(|item| item.action == GcAction::Remove);
     let leaving: Vec<_> = leaving.filter_map(|item| item.slug.clone()).collect();
-    let usage = Usage::read(context, &observed, &leaving)?;
+    let request = Request::new(context);
+    let usage = Usage::read(&request, &observed, &leaving)?;
     items.extend(scratch::plan(context, &usage));
     items.extend(worktrees::plan(context, &usage)?);
     Ok(GcPlan { items })
@@ -35,6 +36,7 @@ pub fn apply(context: &Context, GcApplyParams { mut items }: GcApplyParams) -> R
     if items.iter().any(|item| item.kind == GcKind::Worktree && item.action == GcAction::Remove) {
         LazyCell::force(&known);
     }
+    let request = Request::new(context);
     let one = |item: GcItem| {
         if item.action == GcAction::Keep {
             return Collected { item, outcome: Outcome::Kept };
@@ -46,12 +48,12 @@ pub fn apply(context: &Context, GcApplyParams { mut items }: GcApplyParams) -> R
                 sessions::remove(context, slug, item.session_id.as_deref())
             }
             (GcKind::Scratch, Some(path)) if item.path.as_deref() == Some(path.as_ref()) => {
-                scratch::remove(context, path.as_ref())
+                scratch::remove(&request, path.as_ref())
             }
             (GcKind::Worktree, Some(path)) if item.path.as_deref() == Some(path.as_ref()) => known
                 .as_ref()
                 .map_err(Clone::clone)
-                .and_then(|known| worktrees::remove(context, known, path.as_ref(), &item)),
+                .and_then(|known| worktrees::remove(&request, known, path.as_ref(), &item)),
             _ => Ok(not_a_candidate()),
         };
         match verdict {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::usage::Usage;
+use super::usage::{Request, Usage};
 use super::{item, not_a_candidate};
 use crate::api::Result;
 use crate::api::gc::{GcItem, GcKind};
@@ -44,13 +44,14 @@ fn judge(usage: &Usage, place: &Path) -> Option<Verdict> {
     })
 }
 
-pub fn remove(context: &Context, path: &Path) -> Result<Verdict> {
+pub fn remove(request: &Request, path: &Path) -> Result<Verdict> {
+    let context = request.context;
     // The listing's own spelling is used, since a path with `/.` after it compares equal but follows a link.
     let Some(place) = &scratch::all(context).into_iter().find(|place| place == path) else {
         return Ok(not_a_candidate());
     };
     let _lock = Lock::place(context, place)?;
     let sessions = Sessions::observe(context)?;
-    let verdict = judge(&Usage::read(context, &sessions, &[])?, place).unwrap_or_else(Verdict::changed);
+    let verdict = judge(&Usage::read(request, &sessions, &[])?, place).unwrap_or_else(Verdict::changed);
     Ok(if verdict.is_remove() && !scratch::remove_if_empty(place)? { Verdict::changed() } else { verdict })
 }

@@ -79,12 +79,13 @@ pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result
     // still on record as running would then pass for one that a crash interrupted.
     if session.state != State::Stopped {
         stop::dismiss(context, session);
-    } else if !session
-        .id
-        .as_ref()
-        .is_some_and(|id| records::dismissed(context).is_ok_and(|all| all.contains(id)))
-    {
-        context.or_warn(launch::remember(context, session, Fate::Exited));
+    } else {
+        records::update(context, |records| {
+            let open = records
+                .iter_mut()
+                .filter(|record| record.is_open() && Some(&record.id) == session.id.as_ref());
+            open.for_each(|record| record.fate = Some(Fate::Exited));
+        })?;
     }
     failpoint::reach("gc-recorded");
     if let Some(claude) = session.claude() {

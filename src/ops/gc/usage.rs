@@ -2,18 +2,36 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::api::Result;
+use crate::api::restore::{RestorePlan, RestorePlanParams};
+use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
-use crate::host::process::{Process, Tree};
+use crate::host::process::{self, Process, Tree};
 use crate::host::records;
+use crate::ops::restore;
 use crate::ops::sessions::Sessions;
 use crate::rules::gc::Verdict;
 use crate::rules::record::{self, Record};
 use crate::rules::settings::Key;
 use crate::rules::text::shell_word;
 
+/// One plan or apply, with what is too slow to ask again for each item.
+pub struct Request<'a> {
+    pub context: &'a Context,
+    restorable: OnceLock<Result<RestorePlan>>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, restorable: OnceLock::new() }
+    }
+}
+
 pub struct Usage<'a> {
+    request: &'a Request<'a>,
+    dismissed: HashSet<String>,
     pub sessions: &'a Sessions,
     pub records: Vec<Record>,
     /// The slugs of the sessions that the same plan removes.
@@ -25,7 +43,8 @@ pub struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn read(context: &Context, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
+    pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
+        let context = request.context;
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
         let interrupted = record::interrupted(&records, records::is_alive).into_iter();
         let interrupted = interrupted.filter(|record| !dismissed.contains(&record.id));
@@ -50,12 +69,39 @@ impl<'a> Usage<'a> {
         }
         let working = all.into_iter().filter(|process| !idle.contains(&process.pid));
         let processes = working.filter_map(|process| Some((process.cwd()?, process))).collect();
-        Ok(Self { sessions, records, leaving, interrupted, processes, hub: context.place(Key::HubHome) })
+        Ok(Self {
+            request,
+            dismissed,
+            sessions,
+            records,
+            leaving,
+            interrupted,
+            processes,
+            hub: context.place(Key::HubHome),
+        })
     }
 
     /// Whether a registered claude runs at or below it. Such a directory is not even listed.
     pub fn has_claude(&self, directory: &Path) -> bool {
         self.sessions.claudes().any(|claude| claude.entry.cwd.starts_with(directory))
+    }
+
+    /// A conversation of the shell version's has no fate on record, and `restore` goes by its time.
+    fn went_down_unrecorded(&self, place: &Path) -> bool {
+        let context = self.request.context;
+        let boot = process::boot_ms().filter(|_| context.settings.text(Key::RestoreBootEpoch).is_empty());
+        let is_unsettled = |found: &&Transcript| {
+            boot.is_none_or(|boot| found.modified_ms < boot)
+                && !self.dismissed.contains(&found.id)
+                && !self.records.iter().any(|record| record.id == found.id && record.fate.is_some())
+        };
+        let transcripts = transcript::in_folder(&transcript::folder(context, place));
+        let Some(newest) = transcripts.first().filter(is_unsettled) else { return false };
+        let last =
+            || restore::plan(context, RestorePlanParams { last: true, ..RestorePlanParams::default() });
+        // If `restore` cannot tell, the directory stays.
+        let plan = self.request.restorable.get_or_init(last).as_ref();
+        plan.ok().is_none_or(|plan| plan.ready.iter().any(|item| item.session_id == newest.id))
     }
 
     /// Why the directory must stay although it may be finished.
@@ -73,7 +119,7 @@ impl<'a> Usage<'a> {
                 format!("end it with `ccs kill {}`", shell_word(&session.slug)),
             ));
         }
-        if self.interrupted.iter().any(|place| is_inside(place)) {
+        if self.interrupted.iter().any(|place| is_inside(place)) || self.went_down_unrecorded(directory) {
             let hint =
                 "bring it back with `ccs restore --last --yes`, or dismiss it in `ccs restore --last --pick`";
             return Some(Verdict::keep("`ccs restore --last` would bring back its session", hint));
@@ -87,6 +133,6 @@ impl<'a> Usage<'a> {
 }
 
 /// The same, looked at afresh.
-pub fn objection_now(context: &Context, directory: &Path) -> Result<Option<Verdict>> {
-    Ok(Usage::read(context, &Sessions::observe(context)?, &[])?.objection(directory))
+pub fn objection_now(request: &Request, directory: &Path) -> Result<Option<Verdict>> {
+    Ok(Usage::read(request, &Sessions::observe(request.context)?, &[])?.objection(directory))
 }

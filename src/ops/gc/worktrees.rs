@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::usage::{Usage, objection_now};
+use super::usage::{Request, Usage, objection_now};
 use super::{item, not_a_candidate};
 use crate::api::Result;
 use crate::api::gc::{GcItem, GcKind};
@@ -51,35 +51,45 @@ pub fn known_repositories(context: &Context) -> Result<Vec<PathBuf>> {
 
 pub fn plan(context: &Context, usage: &Usage) -> Result<Vec<GcItem>> {
     let repositories = candidates(context, &usage.records)?;
-    Ok(repositories.par_iter().flat_map_iter(|repository| plan_in(context, usage, repository)).collect())
+    let judged: Vec<_> =
+        repositories.par_iter().map(|repository| judge(context, usage, repository)).collect();
+    // This stays off the thread pool, since `usage` may ask `restore`, which needs the pool itself.
+    let items =
+        repositories.iter().zip(judged).flat_map(|(repository, judged)| items(usage, repository, judged));
+    Ok(items.collect())
 }
 
-fn plan_in(context: &Context, usage: &Usage, repository: &Repository) -> Vec<GcItem> {
+fn judge<'a>(context: &Context, usage: &Usage, repository: &'a Repository) -> Vec<(&'a Worktree, Judged)> {
+    let unused: Vec<_> =
+        repository.worktrees.iter().filter(|worktree| !usage.has_claude(&worktree.path)).collect();
+    if unused.is_empty() {
+        return Vec::new();
+    }
+    context.progress(format!("looking at the worktrees of {}", repository.top.display()));
+    let judged = repository.judge(context, &unused);
+    unused.into_iter().zip(judged).collect()
+}
+
+fn items(usage: &Usage, repository: &Repository, judged: Vec<(&Worktree, Judged)>) -> Vec<GcItem> {
     let top = &repository.top;
     let item = |path: &Path, verdict| GcItem {
         repo: Some(top.clone()),
         ..item(GcKind::Worktree, &path.to_string_lossy(), Some(path), verdict)
     };
-    let one = |(worktree, Judged { head, finding }): (&&Worktree, Judged)| {
+    let one = |(worktree, Judged { head, finding }): (&Worktree, Judged)| {
         let path = &worktree.path;
         let verdict = match finding {
-            Ok(Finding::Finished(how)) => {
-                usage.objection(path).unwrap_or_else(|| Verdict::Remove(reason(how).into()))
-            }
+            Ok(Finding::Finished(how)) => usage
+                .objection(&worktree.directory(how))
+                .unwrap_or_else(|| Verdict::Remove(reason(how).into())),
             Ok(Finding::Kept(obstacle)) => obstacle.verdict(top, path),
             Err(error) => Verdict::keep(error.message, error.data.hint.unwrap_or("mend that first".into())),
         };
         GcItem { branch: head.branch, head: head.commit, ..item(path, verdict) }
     };
-    let unused: Vec<_> =
-        repository.worktrees.iter().filter(|worktree| !usage.has_claude(&worktree.path)).collect();
-    let mut items = Vec::new();
-    if !unused.is_empty() {
-        context.progress(format!("looking at the worktrees of {}", top.display()));
-        items.extend(unused.iter().zip(repository.judge(context, &unused)).map(one));
-    }
     let strays = repository.strays.iter().filter(|stray| !usage.has_claude(stray));
-    items.extend(strays.map(|stray| item(stray, Obstacle::Unlinked.verdict(top, stray))));
+    let strays = strays.map(|stray| item(stray, Obstacle::Unlinked.verdict(top, stray)));
+    let mut items: Vec<_> = judged.into_iter().map(one).chain(strays).collect();
     items.sort_by(|a, b| a.id.cmp(&b.id));
     items
 }
@@ -93,7 +103,8 @@ fn reason(finished: Finished) -> &'static str {
     }
 }
 
-pub fn remove(context: &Context, known: &[PathBuf], path: &Path, planned: &GcItem) -> Result<Verdict> {
+pub fn remove(request: &Request, known: &[PathBuf], path: &Path, planned: &GcItem) -> Result<Verdict> {
+    let context = request.context;
     let Some(top) = known.iter().find(|top| Some(*top) == planned.repo.as_ref()) else {
         return Ok(not_a_candidate());
     };
@@ -102,7 +113,7 @@ pub fn remove(context: &Context, known: &[PathBuf], path: &Path, planned: &GcIte
     let Some(worktree) = repository.worktrees.iter().find(|worktree| worktree.path == path) else {
         return Ok(not_a_candidate());
     };
-    let in_use = |directory: &Path| objection_now(context, directory);
+    let in_use = |directory: &Path| objection_now(request, directory);
     Ok(match finished::remove_if_finished(context, &repository, worktree, planned.head.as_deref(), in_use)? {
         Ok(removed) if removed.branch_stays && planned.branch.is_some() => {
             Verdict::Remove(format!("{}; its branch stays", reason(removed.finished)))

@@ -86,7 +86,7 @@ enum Depth {
 }
 
 impl Repository {
-    /// None unless `top` is a main checkout that has, or had, worktrees. It runs git only for an unusual layout.
+    /// None unless `top` is a main checkout that has, or had, worktrees.
     pub fn open(context: &Context, top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let common = match dot_git.is_dir() {
@@ -175,12 +175,14 @@ impl Repository {
             };
             let Some(finished) = merged.get(commit) else { return kept(Obstacle::Unmerged) };
             (*finished, contents::only_here(context, self, worktree, commit.len() / 2, depth)?)
-        } else if let Some(journal) = removal::Journal::read(worktree) {
-            (Finished::HalfRemoved, journal.written_since(worktree)?)
         } else if let Some(moved) = self.strays.iter().find(|stray| worktree.is_linked_from(stray)) {
             return kept(Obstacle::MovedTo(moved.clone()));
+        } else if contents::has_staged(context, self, worktree)? {
+            return kept(Obstacle::Staged);
+        } else if let Some(journal) = removal::Journal::read(worktree) {
+            (Finished::HalfRemoved, journal.written_since(worktree)?)
         } else {
-            (Finished::Gone, contents::has_staged(context, self, worktree)?.then_some(Obstacle::Staged))
+            (Finished::Gone, None)
         };
         match obstacle {
             Some(obstacle) => kept(obstacle),
@@ -200,8 +202,13 @@ impl Repository {
 }
 
 impl Worktree {
+    /// Where its files are.
+    pub fn directory(&self, finished: Finished) -> PathBuf {
+        if finished == Finished::HalfRemoved { self.aside() } else { self.path.clone() }
+    }
+
     /// Where the directory lies while it is being deleted.
-    pub fn aside(&self) -> PathBuf {
+    fn aside(&self) -> PathBuf {
         let name = self.git_dir.file_name().unwrap_or_default();
         self.path.with_file_name(format!(".ccs-removing-{}", name.display()))
     }

@@ -94,7 +94,7 @@ pub fn remove_if_finished(
     if head.commit.as_deref() != planned {
         return Ok(Err(Verdict::changed()));
     }
-    if let Some(verdict) = in_use(if finished == Finished::HalfRemoved { &aside } else { path })? {
+    if let Some(verdict) = in_use(&worktree.directory(finished))? {
         return Ok(Err(verdict));
     }
     failpoint::reach("gc-judged");
@@ -144,7 +144,10 @@ fn set_aside(
     failpoint::reach("gc-set-aside");
     let last_look = || {
         let is_new = |entry: &Metadata| changed(entry) >= journal.judged_at;
-        let is_changed = worktree.unfinished_business().is_some() || first(&aside, is_new)?.is_some();
+        let moved_on = |name| worktree.git_dir.join(name).metadata().is_ok_and(|entry| is_new(&entry));
+        let is_changed = ["HEAD", "logs/HEAD", "index"].into_iter().any(moved_on)
+            || worktree.unfinished_business().is_some()
+            || first(&aside, is_new)?.is_some();
         if is_changed { Ok(Some(Verdict::changed())) } else { in_use(&aside) }
     };
     let objection = last_look();
