@@ -263,12 +263,17 @@ impl Tail {
     pub fn of(newest_first: impl Iterator<Item = Stamped>) -> Self {
         let mut tail = Self::default();
         let (mut unqueued, mut settled) = (0, false);
+        let mut prompted_at = None;
         for Stamped { at, event } in newest_first {
+            // Queue lines are written at once, and so may precede a prompt that came before them.
+            if prompted_at.is_some_and(|prompted_at| at <= prompted_at) {
+                break;
+            }
             match (&event, Outcome::after(&event)) {
                 (Event::Unqueued, _) => unqueued += 1,
                 (Event::Queued(_), _) if unqueued > 0 => unqueued -= 1,
                 (Event::Queued(_), _) => tail.queued_at = tail.queued_at.or(Some(at)),
-                (_, Some(outcome)) if !settled => {
+                (_, Some(outcome)) if !settled && prompted_at.is_none() => {
                     // An end mark may follow a failure or an interruption, and must not hide it.
                     settled = outcome != Outcome::Done;
                     match &mut tail.last {
@@ -280,7 +285,7 @@ impl Tail {
                 _ => {}
             }
             if matches!(event, Event::Prompt { .. }) {
-                break;
+                prompted_at = prompted_at.or(Some(at));
             }
         }
         tail
@@ -416,6 +421,14 @@ mod tests {
             let found = (quiet_from(stamps, &tail(letters)), over_from(stamps, &tail(letters)));
             assert_eq!(found, (quiet, over), "{why}");
         }
+    }
+
+    #[test]
+    fn a_queued_message_may_be_written_before_an_earlier_prompt() {
+        let mut overtaken = events("Pqa.");
+        overtaken.swap(0, 1);
+        assert_eq!(Tail::of(overtaken.into_iter().rev()), tail("Pqa."));
+        assert_eq!(tail("qPa.").queued_at, None);
     }
 
     #[test]

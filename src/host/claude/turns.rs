@@ -13,7 +13,7 @@ use crate::host::{clock, files};
 use crate::rules::turn::{self, Stamped, Stamps, Tail};
 
 /// How far before its last event a transcript is searched for a message that still waits in the queue.
-const QUEUE_BYTES: u64 = 256 << 10;
+const QUEUE_BYTES: u64 = 1 << 20;
 
 /// A transcript's events, newest first, up to `reach` bytes before the newest. A missing file has none.
 pub fn newest_first(path: &Path, reach: u64) -> impl Iterator<Item = Stamped> + use<> {
