@@ -344,14 +344,29 @@ def test_a_scratch_directory_that_fills_during_the_apply_gets_its_mark_back(worl
     assert sorted(path.name for path in world.scratch.rglob("*")) == [".ccs.json", scratch.name, "new"]
 
 
-STEPS = """gc-recorded signalled gc-pane-closed scratch-unmarked scratch-removed gc-judged replace gc-noted
-    gc-set-aside gc-deleting gc-deleted gc-detached gc-branch-deleted""".split()
+STEPS = [
+    "gc-recorded",
+    "signalled",
+    "gc-pane-closed",
+    "scratch-unmarked",
+    "scratch-removed",
+    "gc-judged",
+    "replace",
+    "gc-noted",
+    "gc-set-aside",
+    "gc-deleting",
+    "gc-deleted",
+    "gc-detached",
+    "gc-branch-deleted",
+]
 
 
 @pytest.mark.parametrize("step", STEPS)
 def test_a_rerun_finishes_an_apply_whose_server_was_killed(world, step):
     repo = world.repo("api", {".gitignore": "node_modules\n"})
     worktree = merged_worktree(world, repo, "a")
+    dropped = world.commit(worktree, {"a": "second thoughts"})
+    world.git(worktree, "reset", "-q", "--hard", "HEAD~")
     world.write(worktree / "node_modules/left/index.js", "x")
     empty_scratch(world)
     session = closed(world, "web")
@@ -361,6 +376,7 @@ def test_a_rerun_finishes_an_apply_whose_server_was_killed(world, step):
     assert list(world.scratch.iterdir()) == [] and not (repo / ".worktrees").exists()
     assert world.git(repo, "branch", "--format=%(refname:short)") == "main"
     assert len(world.git(repo, "worktree", "list").splitlines()) == 1
+    assert dropped in world.git(repo, "rev-list", "--walk-reflogs", "refs/ccs/removed")
 
 
 def test_a_half_removed_worktree_is_finished_unless_it_was_written_in(world):

@@ -160,8 +160,17 @@ def test_of_racing_promotions_one_wins(world):
     assert_promoted(world, session, world.home / winner)
 
 
-STEPS = """signalled promote-stopped promote-moved promote-transcript promote-recorded promote-unmarked
-    promote-renamed launch-prepared launch-started""".split()
+STEPS = [
+    "signalled",
+    "promote-stopped",
+    "promote-moved",
+    "promote-transcript",
+    "promote-recorded",
+    "promote-unmarked",
+    "promote-renamed",
+    "launch-prepared",
+    "launch-started",
+]
 
 
 @pytest.mark.parametrize("then", ["gc", "reboot"])

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context as _;
 use rayon::prelude::*;
 
 use super::usage::{Request, Usage, objection_now};
@@ -51,9 +52,15 @@ pub fn known_repositories(context: &Context) -> Result<Vec<PathBuf>> {
 
 pub fn plan(context: &Context, usage: &Usage) -> Result<Vec<GcItem>> {
     let repositories = candidates(context, &usage.records)?;
-    let judged: Vec<_> =
-        repositories.par_iter().map(|repository| judge(context, usage, repository)).collect();
-    // This stays off the thread pool, since `usage` may ask `restore`, which needs the pool itself.
+    if repositories.is_empty() {
+        return Ok(Vec::new());
+    }
+    // These threads mostly wait for git. In the shared pool, one that hangs would hold up other requests.
+    let threads = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(8);
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().context("cannot start threads")?;
+    let judged: Vec<_> = pool
+        .install(|| repositories.par_iter().map(|repository| judge(context, usage, repository)).collect());
     let items =
         repositories.iter().zip(judged).flat_map(|(repository, judged)| items(usage, repository, judged));
     Ok(items.collect())

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 
 use anyhow::Context as _;
 
+use super::removal::Journal;
 use super::walk::{self, Step};
 use super::{Head, Repository, Worktree, lines, read_small};
 use crate::api::Result;
@@ -123,6 +124,11 @@ pub fn only_here(
 ) -> Result<Option<Obstacle>> {
     if let Some(name) = own_ref(context, repository, worktree)? {
         return Ok(Some(Obstacle::OwnRef(name)));
+    }
+    // A removal that was cut short has judged and saved these, and may have deleted the branch's reflog.
+    if Journal::read(worktree).is_some_and(|journal| journal.commit == head.commit) && !worktree.path.exists()
+    {
+        return Ok(None);
     }
     let was_on_branch = branch_reflog(context, repository, worktree, head)?;
     let is_made_here = |message: &str| {

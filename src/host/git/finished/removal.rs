@@ -39,7 +39,7 @@ pub struct Journal {
     /// Whatever is older than this was judged.
     judged_at: Time,
     branch: Option<String>,
-    commit: Option<String>,
+    pub commit: Option<String>,
 }
 
 impl Journal {
