@@ -138,7 +138,7 @@ def ignored_file_in_a_tracked_directory_with_a_tag(s):
 
 @keeps("ignored")
 def venv_that_is_none(s):
-    s.write("venv/notes")
+    s.write("src/venv/notes")
 
 
 @keeps("hidden")
