@@ -119,3 +119,24 @@ def test_a_missing_tmux_or_a_bad_setting_stays_quiet(world):
     world.configure(CCS_NEW_TIMEOUT="soon", NONSENSE="1")
     assert offered(world, "ccs attach ") == []
     assert offered(world, "ccs attach ", env={"CCS_TMUX_BIN": "no-such-tmux"}) == []
+
+
+def test_each_verb_is_offered_the_names_that_it_takes(world):
+    world.repo("web")
+    for name in ("cc/api", "cc/tmp-0a1b2c3d"):
+        world.start_pane(name, "cat")
+    slugs = ["api", "tmp-0a1b2c3d"]
+    for line, expected in [
+        *((verb, slugs) for verb in ("attach", "send", "wait", "read", "kill")),
+        *((verb, ["web"]) for verb in ("new", "resolve", "trust", "adopt")),
+        ("wait api --timeout 5m", ["tmp-0a1b2c3d"]),
+        ("send api", []),
+        ("send api --file", "files"),
+        ("restore", [*slugs, "web"]),
+        ("promote", ["tmp-0a1b2c3d"]),
+        ("promote tmp-0a1b2c3d", "directories"),
+        ("hub agent --autostart", ["on", "login", "off"]),
+    ]:
+        assert offered(world, f"ccs {line} ") == expected, line
+    assert offered(world, "ccs hub st") == offered(world, "ccs man hub st") == ["status"]
+    assert offered(world, "ccs hub agent --autostart=l") == ["--autostart=login"]

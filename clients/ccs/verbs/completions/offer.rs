@@ -17,7 +17,16 @@ pub enum Offer {
 pub fn offer(before: &[String], current: &str) -> Offer {
     // Only the verb in question is built, since this runs while the user waits at a key.
     let verb = before.first().and_then(|name| Cli::command().find_subcommand(name).cloned());
+    let has_flag =
+        |rest: &[String]| current.starts_with('-') || rest.iter().any(|word| word.starts_with('-'));
     let offer = match (verb, before.split_first()) {
+        // The operands of `man` are the verbs themselves.
+        (_, Some((first, rest))) if first == "man" && !has_flag(rest) => {
+            let root = cli::command();
+            let parent = rest.iter().try_fold(&root, |parent, name| parent.find_subcommand(name));
+            let verbs = parent.into_iter().flat_map(cli::verbs);
+            Offer::Words(verbs.map(|verb| described(verb.get_name().into(), verb.get_about())).collect())
+        }
         (Some(mut verb), Some((_, rest))) => {
             verb.build();
             within(&verb, rest, current)
@@ -123,7 +132,6 @@ fn values(command: &Command, argument: &Arg, current: &str) -> Offer {
             names.dedup();
             or_directories(names)
         }
-        ("verb", _) => plain(cli::verbs(&Cli::command()).map(|verb| verb.get_name().into()).collect()),
         ("dir", _) | (_, ValueHint::DirPath) => Offer::Directories,
         (_, ValueHint::AnyPath | ValueHint::FilePath) => Offer::Files,
         _ => {
