@@ -1,8 +1,159 @@
-use crate::api::adopt::*;
+//! Moving a conversation from a claude outside ccs into a session.
+
+use std::path::Path;
+
+use super::launch::{self, Launch};
+use super::sessions::{Session, Sessions};
+use super::stop::Family;
+use super::target::{Kind, Target, reserved_for_hub};
+use super::{ready, restore, trust, wake};
+use crate::api::adopt::AdoptParams;
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
+use crate::host::claude::registry::{self, Claude, Entry};
+use crate::host::claude::transcript;
 use crate::host::context::Context;
+use crate::host::lock::Lock;
+use crate::host::process::Tree;
+use crate::host::{failpoint, files, records};
+use crate::rules::pane::Start;
+use crate::rules::record::{Fate, Record};
+use crate::rules::settings::Key;
+use crate::rules::target;
+use crate::rules::text::shell_path;
 
-pub fn run(_: &Context, _: AdoptParams) -> Result<Launched> {
-    Err(Code::Fail.error("not built yet"))
+pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
+    let Target { place, slug, kind } = &Target::resolve(context, &params.target)?;
+    if *kind == Kind::Scratch {
+        let hint = "give the path that `ccs agents` shows";
+        return Err(Code::Usage.error("a new scratch directory has no claude to adopt").hint(hint));
+    }
+    if *place == context.place(Key::HubHome) {
+        return Err(reserved_for_hub(&place.to_string_lossy()));
+    }
+    // Both locks are held from before the signal until the new claude is registered. In between nothing
+    // shows that the conversation is taken, and a `restore` would start it too.
+    let _place = Lock::place(context, place)?;
+    let sessions = Sessions::observe(context)?;
+    if let Some(session) = sessions.at(place) {
+        return existing(context, session, &params);
+    }
+    let claude = choose(&sessions, place, params.pid)?;
+    let id = &target::session_id(&claude.entry.session_id)?;
+    let _conversation = Lock::conversation(context, id)?;
+
+    // Whatever can be refused is refused before the signal.
+    ensure_resting(&claude.entry, params.force)?;
+    ensure_resumable(context, &claude.entry)?;
+    context.program(Key::ClaudeBin)?;
+    trust::settle(context, place)?;
+    let sessions = Sessions::observe(context)?;
+    ensure_sole_holder(&sessions, claude)?;
+    let family = Family::of_process(&Tree::read(), &sessions, &claude.process);
+    // With this record, `restore` finds the conversation even if the server dies after the signal.
+    context.or_warn(records::put(context, id, place, |record| {
+        *record = Record { fate: record.fate.and(Some(Fate::Left)), seat: None, ..record.clone() };
+    }));
+    failpoint::reach("adopt-recorded");
+    let now = registry::read(&registry::directory(context), claude.entry.pid);
+    if let Some(Claude { entry, .. }) = now {
+        ensure_resting(&entry, params.force)?;
+        if entry.session_id != claude.entry.session_id {
+            let message = format!("claude (pid {}) has just changed its conversation", entry.pid);
+            return Err(Code::Fail.error(message).hint("run the command again"));
+        }
+    }
+
+    let resume = format!("`ccs restore {} --session-id {id} --yes`", shell_path(place));
+    context.progress(format!("waiting for claude (pid {}) to end", claude.entry.pid));
+    family.end(context.settings.seconds(Key::AdoptTimeout)).map_err(|error| {
+        error.hint(format!(
+            "nothing was launched, and ccs never forces it; leave it by hand, and run {resume}"
+        ))
+    })?;
+    failpoint::reach("adopt-ended");
+    let start = || {
+        let sessions = Sessions::observe(context)?;
+        launch::ensure_unheld(&sessions, id, None)?;
+        let options = records::find(context, id)?.map(|record| record.options).unwrap_or_default();
+        // The conversation began without the notes that a session gets.
+        let launch = Launch { options, new_note: true, ..Launch::new(slug, place, id, Start::Resumed) };
+        launch.run(context, &sessions)
+    };
+    start().inspect_err(|_| context.warn(format!("the outside claude has ended; {resume} resumes it")))
+}
+
+/// The answer where the directory has a session already.
+fn existing(context: &Context, session: &Session, params: &AdoptParams) -> Result<Launched> {
+    let slug = &session.slug;
+    if !session.is_running() {
+        let message = format!("the directory has the session {slug}, which is {}", session.status());
+        return Err(Code::StalePane
+            .error(message)
+            .hint(format!("end it with `ccs kill {slug}`, and adopt again")));
+    }
+    let claude = ready::of(context, session)?;
+    if let Some(pid) = params.pid.filter(|pid| *pid != claude.entry.pid) {
+        context.warn(format!("{slug} is running in that directory, so pid {pid} was left alone"));
+    }
+    Ok(launch::launched(context, slug, &claude, false))
+}
+
+fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<&'a Claude> {
+    let is_meant = |Claude { entry, .. }: &&Claude| {
+        pid.is_none_or(|pid| pid == entry.pid) && files::canonical_or_same(&entry.cwd) == place
+    };
+    let (headless, interactive): (Vec<_>, Vec<_>) =
+        sessions.outside.iter().filter(is_meant).partition(|claude| claude.entry.is_headless());
+    match (&interactive[..], headless.first()) {
+        ([only], _) => Ok(only),
+        ([], Some(Claude { entry, .. })) => Err(Code::Fail
+            .error(format!("claude (pid {}) is a `claude -p` run or a background job", entry.pid))
+            .hint("let it finish; ccs never adopts those")),
+        ([], None) => {
+            let which = pid.map(|pid| format!(" with pid {pid}")).unwrap_or_default();
+            let hint = "`ccs agents` shows those that run, and `ccs restore` resumes one that has ended";
+            Err(Code::NotFound
+                .error(format!("no claude{which} runs outside ccs in {}", place.display()))
+                .hint(hint))
+        }
+        (several, _) => {
+            let line = |Claude { entry, .. }: &&Claude| {
+                format!("\n  --pid {}  {}", entry.pid, entry.name.as_deref().unwrap_or("-"))
+            };
+            let lines: String = several.iter().map(line).collect();
+            Err(Code::Fail
+                .error(format!("several claudes run in {}:{lines}", place.display()))
+                .hint("name one"))
+        }
+    }
+}
+
+fn ensure_resting(entry: &Entry, force: bool) -> Result<()> {
+    if entry.is_working() && !force {
+        let status = entry.status.as_deref().unwrap_or_default();
+        let message = format!("claude (pid {}) is working (its status is {status})", entry.pid);
+        return Err(Code::Working.error(message).hint("let it finish, or use --force"));
+    }
+    Ok(())
+}
+
+fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entry) -> Result<()> {
+    let Some(file) = transcript::find(context, cwd, session_id) else {
+        let message = format!("claude (pid {pid}) has no transcript, so there is nothing to resume");
+        return Err(Code::NoTranscript.error(message).hint("send it a message first, or use `ccs new`"));
+    };
+    if let Some(reason) = restore::obstacle(context, cwd, Some(&file), None) {
+        let message = format!("claude (pid {pid}) cannot be adopted: {reason}");
+        return Err(Code::Fail.error(message).hint("it was left running"));
+    }
+    wake::start_for(context, cwd, session_id, true).map(drop)
+}
+
+/// Fails if the conversation would still be open elsewhere once this claude has ended.
+fn ensure_sole_holder(sessions: &Sessions, claude: &Claude) -> Result<()> {
+    let mut others = sessions.clone();
+    others.outside.retain(|other| other.entry.pid != claude.entry.pid);
+    launch::ensure_unheld(&others, &claude.entry.session_id, None)
+        .map_err(|error| error.hint("end one of the two, and adopt the other"))
 }

@@ -1,0 +1,188 @@
+//! What the panes, the launch record and the transcripts say about a directory's conversations.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::Candidate;
+use crate::api::Result;
+use crate::host::claude::places;
+use crate::host::claude::transcript::{self, Transcript};
+use crate::host::context::Context;
+use crate::host::{files, process, records};
+use crate::ops::sessions::{Session, Sessions};
+use crate::ops::target::slug_of;
+use crate::rules::record::{self, Record};
+use crate::rules::restore;
+use crate::rules::settings::Key;
+
+pub struct Known<'a> {
+    pub context: &'a Context,
+    pub sessions: Sessions,
+    pub records: Vec<Record>,
+    pub dismissed: HashSet<String>,
+    /// Epoch milliseconds.
+    pub boot: Option<u64>,
+    hub_home: PathBuf,
+    by_id: HashMap<String, usize>,
+    by_place: HashMap<PathBuf, Vec<usize>>,
+    interrupted: HashSet<String>,
+    /// The directory of each of `sessions.managed`.
+    seats: Vec<Option<PathBuf>>,
+}
+
+impl<'a> Known<'a> {
+    pub fn read(context: &'a Context, sessions: Sessions) -> Result<Self> {
+        let mut records = records::launched(context)?;
+        records.retain(|record| crate::rules::target::is_session_id(&record.id) && record.path.is_absolute());
+        let interrupted: HashSet<_> =
+            record::interrupted(&records, records::is_alive).iter().map(|record| record.id.clone()).collect();
+        let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, record) in records.iter_mut().enumerate() {
+            if let Some(later) = record.is_open().then(|| changed_place(context, record)).flatten() {
+                record.path = later;
+            }
+            by_place.entry(record.path.clone()).or_default().push(index);
+        }
+        let boot = match context.settings.text(Key::RestoreBootEpoch) {
+            "" => process::boot_ms(),
+            _ => Some(context.settings.number(Key::RestoreBootEpoch).saturating_mul(1000)),
+        };
+        let mut known = Self {
+            by_id: records.iter().enumerate().map(|(index, record)| (record.id.clone(), index)).collect(),
+            dismissed: records::dismissed(context)?,
+            hub_home: context.place(Key::HubHome),
+            seats: Vec::new(),
+            context,
+            sessions,
+            records,
+            boot,
+            by_place,
+            interrupted,
+        };
+        known.seats = known.sessions.managed.iter().map(|session| known.seat_of(session)).collect();
+        Ok(known)
+    }
+
+    /// A stopped pane of the shell version's only shows where its user has gone since.
+    fn seat_of(&self, session: &Session) -> Option<PathBuf> {
+        let from_conversation = || {
+            let id = session.id.as_deref().filter(|_| !session.is_running())?;
+            let recorded = self.record(id).map(|record| record.path.clone());
+            recorded.or_else(|| places::home(&session.transcript(self.context)?))
+        };
+        from_conversation().or(session.place.clone())
+    }
+
+    /// Each session whose directory can be told, with that directory.
+    pub fn seats(&self) -> impl Iterator<Item = (&Session, &Path)> {
+        self.sessions
+            .managed
+            .iter()
+            .zip(&self.seats)
+            .filter_map(|(session, at)| Some((session, at.as_deref()?)))
+    }
+
+    /// The session of a directory. A running one comes first.
+    pub fn session_at(&self, place: &Path) -> Option<&Session> {
+        let here = self.seats().filter(|(_, at)| at.as_os_str() == place.as_os_str());
+        here.map(|(session, _)| session).min_by_key(|session| !session.is_running())
+    }
+
+    pub fn record(&self, id: &str) -> Option<&Record> {
+        self.by_id.get(id).map(|index| &self.records[*index])
+    }
+
+    /// Oldest first.
+    pub fn records_at(&self, place: &Path) -> impl DoubleEndedIterator<Item = &Record> {
+        self.by_place.get(place).into_iter().flatten().map(|index| &self.records[*index])
+    }
+
+    /// Whether it was running or asleep when its tmux server went down.
+    pub fn went_down(&self, id: &str) -> bool {
+        self.interrupted.contains(id)
+    }
+
+    pub fn is_hub(&self, place: &Path) -> bool {
+        place == self.hub_home
+    }
+
+    /// Its last sign of life, if it went down with a tmux server or may have with the machine.
+    pub fn last_seen(&self, id: &str, modified: Option<u64>) -> Option<u64> {
+        let boot = self.boot.unwrap_or(u64::MAX);
+        match self.record(id).and_then(|record| record.seat.as_ref()).filter(|_| self.went_down(id)) {
+            Some(seat) => Some(restore::last_seen(seat.server.started_at, modified, boot)),
+            None => modified.filter(|modified| *modified < boot),
+        }
+    }
+
+    pub fn transcript(&self, place: &Path, id: &str) -> Option<Transcript> {
+        let file = transcript::find(self.context, place, id)?;
+        Some(Transcript { id: id.to_owned(), modified_ms: files::modified_ms(&file)?, file })
+    }
+
+    /// The transcripts that may be a directory's, newest first: those in its folder that are not
+    /// recorded elsewhere, and those recorded here that began elsewhere.
+    pub fn transcripts(&self, place: &Path) -> Vec<Transcript> {
+        let mut found = transcript::in_folder(&transcript::folder(self.context, place));
+        found.retain(|transcript| self.record(&transcript.id).is_none_or(|record| record.path == place));
+        let is_away = |record: &&Record| record.fate.is_some() && !found.iter().any(|t| t.id == record.id);
+        let away: Vec<_> =
+            self.records_at(place).filter(is_away).filter_map(|r| self.transcript(place, &r.id)).collect();
+        if !away.is_empty() {
+            found.extend(away);
+            found.sort_by_key(|transcript| std::cmp::Reverse(transcript.modified_ms));
+        }
+        found
+    }
+
+    /// Whether one of [`Self::transcripts`] is the directory's, and not that of another with the same folder.
+    pub fn is_own(&self, transcript: &Transcript, place: &Path) -> bool {
+        self.record(&transcript.id).is_some()
+            || places::mentions(&transcript.file, place)
+            || places::home(&transcript.file).is_none()
+    }
+
+    pub fn newest<'t>(&self, transcripts: &'t [Transcript], place: &Path) -> Option<&'t Transcript> {
+        // A stranger's is taken for want of another, so that the plan says why it cannot come back.
+        transcripts.iter().find(|transcript| self.is_own(transcript, place)).or(transcripts.first())
+    }
+
+    /// A directory's conversation: its pane's, else the one that went down there, else its newest.
+    pub fn current(&self, place: &Path, transcripts: &[Transcript]) -> Option<String> {
+        let went_down = || self.records_at(place).rfind(|record| self.went_down(&record.id));
+        let known = self.session_at(place).and_then(|session| session.id.as_ref());
+        let known = known.or_else(|| Some(&went_down()?.id));
+        known.or_else(|| Some(&self.newest(transcripts, place)?.id)).cloned()
+    }
+
+    /// `transcripts` are those of the directory, as far as they have been read.
+    pub fn candidate(&self, place: &Path, id: &str, transcripts: &[Transcript]) -> Result<Candidate<'_>> {
+        let session = self.session_at(place);
+        let recorded = self.record(id).filter(|record| record.path == place && !record.hub);
+        let slug = session.map(|session| &session.slug).or(recorded.and_then(|record| record.slug.as_ref()));
+        let listed = transcripts.iter().position(|transcript| transcript.id == id);
+        let is_unheard_of =
+            |other: &&Transcript| self.record(&other.id).is_none() && self.is_own(other, place);
+        let newer = transcripts[..listed.unwrap_or(0)].iter().find(is_unheard_of);
+        Ok(Candidate {
+            slug: slug.cloned().map_or_else(|| slug_of(self.context, place), Ok)?,
+            place: place.to_owned(),
+            id: id.to_owned(),
+            transcript: listed.map(|index| transcripts[index].clone()).or_else(|| self.transcript(place, id)),
+            session,
+            named: false,
+            newer: newer.map(|transcript| transcript.id.clone()),
+        })
+    }
+}
+
+/// Where `/cd` has taken a conversation. It moves the transcript, and no hook tells ccs of it.
+fn changed_place(context: &Context, record: &Record) -> Option<PathBuf> {
+    let file = transcript::find(context, &record.path, &record.id)?;
+    if places::is_filed_under(&file, &record.path) {
+        return None;
+    }
+    let last = places::last(&file)?;
+    let later = last.ancestors().find(|place| places::is_filed_under(&file, place))?;
+    (later.is_dir() && places::mentions(&file, &record.path)).then(|| later.to_owned())
+}

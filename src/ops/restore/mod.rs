@@ -1,0 +1,180 @@
+//! Bringing conversations back: finding them, judging each, and launching those that pass.
+
+mod apply;
+mod judge;
+mod known;
+mod names;
+mod search;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+pub use self::apply::apply;
+use self::judge::Verdict;
+pub(super) use self::judge::obstacle;
+use self::known::Known;
+use super::sessions::{Session, Sessions};
+use super::wake;
+use crate::api::restore::*;
+use crate::api::{Code, Result};
+use crate::host::claude::summary;
+use crate::host::claude::transcript::Transcript;
+use crate::host::clock;
+use crate::host::context::Context;
+use crate::host::ghq::Ghq;
+use crate::rules::restore::Filter;
+use crate::rules::settings::Key;
+use crate::rules::{slug, target};
+
+const DAY_MS: u64 = 86_400_000;
+
+/// A conversation, and the directory in which it would come back.
+#[derive(Clone)]
+struct Candidate<'a> {
+    slug: String,
+    place: PathBuf,
+    id: String,
+    transcript: Option<Transcript>,
+    /// The session that the directory has, whose pane would be used.
+    session: Option<&'a Session>,
+    named: bool,
+    /// A later conversation of the directory that ccs never heard of.
+    newer: Option<String>,
+}
+
+pub fn plan(context: &Context, params: RestorePlanParams) -> Result<RestorePlan> {
+    let params = checked(params)?;
+    let known = observe(context, &params)?;
+    let Selection { taken, last } = select(&known, &params)?;
+    let judge = |candidate: &Candidate| judge::verdict(&known, candidate, params.all);
+    let verdicts: Vec<_> = taken.par_iter().map(judge).collect();
+    let mut plan = RestorePlan::default();
+    for (candidate, verdict) in taken.iter().zip(verdicts) {
+        match verdict {
+            Verdict::Ready(item) => {
+                if candidate.newer.is_some() && params.session_id.is_none() {
+                    wake::warn_of_newer(
+                        context,
+                        &known.sessions,
+                        &known.records,
+                        &item.path,
+                        &item.session_id,
+                    );
+                }
+                plan.ready.push(item);
+            }
+            Verdict::Alive(alive) => plan.alive.push(alive),
+            Verdict::Skipped(skipped) => plan.skipped.push(skipped),
+        }
+    }
+    if let (Some(id), [alive]) = (&params.session_id, &plan.alive[..])
+        && alive.session_id != *id
+    {
+        context.warn(format!("{} is running another conversation; end it first to take {id}", alive.slug));
+    }
+    let ready: HashSet<_> = plan.ready.iter().map(|item| &item.session_id).collect();
+    let is_ready = |candidate: &&Candidate| {
+        ready.contains(&candidate.id) || matches!(judge(candidate), Verdict::Ready(_))
+    };
+    plan.last_count = Some(last.par_iter().filter(is_ready).count()).filter(|count| *count > 0);
+    Ok(plan)
+}
+
+pub fn list(context: &Context, params: RestoreListParams) -> Result<RestoreList> {
+    let RestoreListParams { names, all, last, since_ms, session_id } = params;
+    let params = checked(RestorePlanParams { names, all, last, since_ms, session_id })?;
+    let known = observe(context, &params)?;
+    let conversation = |transcript: Transcript| RestoreConversation {
+        title: summary::read(&transcript.file).unwrap_or_default().title,
+        updated_at: transcript.modified_ms / 1000,
+        session_id: transcript.id,
+    };
+    let place = |Candidate { slug, place, .. }| {
+        let own = known.transcripts(&place).into_iter().filter(|transcript| known.is_own(transcript, &place));
+        RestorePlace { slug, conversations: own.map(conversation).collect(), path: place }
+    };
+    Ok(RestoreList { sessions: select(&known, &params)?.taken.into_par_iter().map(place).collect() })
+}
+
+fn checked(mut params: RestorePlanParams) -> Result<RestorePlanParams> {
+    let refuse = |cause: &str, hint: &str| Err(Code::Usage.error(cause).hint(hint));
+    if params.last && params.since_ms.is_some() {
+        return refuse("--last and --since exclude each other", "leave out one of them");
+    }
+    if (params.last || params.since_ms.is_some()) && !params.names.is_empty() {
+        return refuse("a name is taken whatever its age", "leave out --last and --since, or the names");
+    }
+    if params.since_ms == Some(0) {
+        return refuse("--since needs a duration above zero", "give one such as 30m, 12h or 2d");
+    }
+    if params.session_id.is_some() && params.names.len() != 1 {
+        return refuse("--session-id needs exactly one name", "name the session that it belongs to");
+    }
+    if params.names.iter().any(|name| name == "tmp") {
+        return refuse(
+            "\"tmp\" names no one scratch session",
+            "write tmp-<id>; `ccs restore --all` lists them",
+        );
+    }
+    params.session_id = params.session_id.as_deref().map(target::session_id).transpose()?;
+    Ok(params)
+}
+
+fn observe<'a>(context: &'a Context, params: &RestorePlanParams) -> Result<Known<'a>> {
+    context.progress("looking for conversations");
+    let walk = || params.names.is_empty().then(|| Ghq::of(context).map(Ghq::repositories));
+    let (known, _) = std::thread::scope(|scope| {
+        // The walk is kept in the context, so it can go on while tmux answers and the records are read.
+        let walking = scope.spawn(walk);
+        (Sessions::observe(context).and_then(|sessions| Known::read(context, sessions)), walking.join())
+    });
+    known
+}
+
+struct Selection<'a> {
+    taken: Vec<Candidate<'a>>,
+    /// What `last` would take, if no filter was given.
+    last: Vec<Candidate<'a>>,
+}
+
+fn select<'a>(known: &'a Known, params: &RestorePlanParams) -> Result<Selection<'a>> {
+    let mut selection = Selection { taken: Vec::new(), last: Vec::new() };
+    if params.names.is_empty() {
+        let found = search::everywhere(known)?;
+        let days = if params.all { 0 } else { known.context.settings.number(Key::RestoreMaxAge) };
+        let ago = |span: u64| clock::now_ms().saturating_sub(span);
+        let filter = match params.since_ms {
+            Some(span) => Filter::Since(ago(span)),
+            None if params.last => found.last(known),
+            None => Filter::Recent(if days == 0 { 0 } else { ago(days.saturating_mul(DAY_MS)) }),
+        };
+        if params.last && known.boot.is_none() {
+            known.context.warn("the time of the last boot is unknown; set CCS_RESTORE_BOOT_EPOCH to give it");
+        }
+        if *params == RestorePlanParams::default() {
+            selection.last = found.kept(known, &found.last(known));
+        }
+        found.warn_of_hidden(known, &filter);
+        selection.taken = found.kept(known, &filter);
+    } else {
+        selection.taken = names::resolve(known, &params.names, params.session_id.as_deref())?;
+    }
+    part_slugs(known, &mut selection.taken);
+    Ok(selection)
+}
+
+/// Settles who gets a slug that several want, which the launches would otherwise race for.
+fn part_slugs(known: &Known, candidates: &mut [Candidate]) {
+    let mut taken: HashSet<_> = known.sessions.managed.iter().map(|session| session.slug.clone()).collect();
+    let mut unseated: Vec<_> =
+        candidates.iter_mut().filter(|candidate| candidate.session.is_none()).collect();
+    // What went down under a slug has the first claim to it.
+    unseated.sort_by_key(|candidate| !known.went_down(&candidate.id));
+    for candidate in unseated {
+        if !taken.insert(candidate.slug.clone()) {
+            candidate.slug = slug::with_hash(&candidate.slug, &candidate.place);
+        }
+    }
+}
