@@ -143,6 +143,7 @@ def test_what_could_not_be_resumed_gets_no_signal(world):
     unused = world.outside_claude(world.directory("unused"))
     world.ccs("adopt", unused["cwd"]).fails(1, "no transcript")
     visitor = world.outside_claude(world.directory("visitor"))
+    world.write("work/visitor/file")
     world.write_transcript(world.home, "hello", session_id=visitor["sessionId"])
     world.ccs("adopt", visitor["cwd"]).fails(1, "never in")
     twice = outside(world, world.directory("twice"))

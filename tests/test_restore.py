@@ -92,9 +92,7 @@ def test_a_reboot_loses_nothing(real):
         slug = session["slug"]
         assert (rows[slug]["path"], rows[slug]["labels"]) == (session["path"], {"n": str(n)})
         real.talk(slug, "who are you")
-        history = json.dumps(real.prompts()[-1]["history"])
-        assert f"I am {slug}" in history
-        assert history.count("I am ") == 2
+        assert real.prompts()[-1]["history"] == [f"I am {slug}", "who are you"]
     before = real.registry()
     assert restore(real, "--last")["restored"] == restore(real)["restored"] == []
     assert [entry["pid"] for entry in real.registry()] == [entry["pid"] for entry in before]
@@ -289,14 +287,24 @@ def test_a_deleted_transcript_is_not_papered_over(world):
 
 
 def test_a_conversation_follows_cd(real):
-    session = used(real, real.directory("first"))
     second = real.directory("second")
+    session = used(real, real.directory("first"))
     real.type("first", f"/cd {second}")
     until(lambda: real.transcript_path(second, session["sessionId"]).exists(), lambda: real.screen("first"))
     real.talk("first", "moved")
     real.reboot()
     restore(real, "--last")
     assert [(row["path"], row["sessionId"]) for row in real.ls().values()] == [(str(second), session["sessionId"])]
+
+
+def test_a_promoted_conversation_belongs_to_its_new_place(world):
+    session = used(world, "--tmp")
+    world.trust(place := world.home / "kept")
+    world.ccs("promote", session["slug"], place).ok()
+    stop(world, "kept")
+    world.reboot()
+    assert ids(restore(world, "--all")["restored"]) == {"kept": session["sessionId"]}
+    assert list(world.scratch.iterdir()) == []
 
 
 def test_a_newer_conversation_that_ccs_missed_is_named(world):
@@ -427,7 +435,13 @@ def test_a_killed_server_loses_nothing(world, step):
     put_to_sleep(world, "z")
     world.reboot()
     shutil.rmtree(sessions[1]["path"])
-    world.ccs("restore", "--last", "--yes", env={"CCS_FAILPOINT": step}).fails(1)
+    gate = world.root / "gate"
+    process = world.spawn("ccs", "restore", "--last", "--yes", env={"CCS_FAILPOINT": f"{step}:{gate}"})
+    until(gate.with_suffix(".reached").exists)
+    world.kill_server()
+    # The sessions have inherited the failpoint, and their hooks must not stop the next server.
+    gate.touch()
+    world.finish(process).fails(1)
 
     # The second round shows that the first also left the record whole.
     for _ in range(2):

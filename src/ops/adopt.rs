@@ -76,8 +76,7 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
         let sessions = Sessions::observe(context)?;
         launch::ensure_unheld(&sessions, id, None)?;
         let options = records::find(context, id)?.map(|record| record.options).unwrap_or_default();
-        // The conversation began without the notes that a session gets.
-        let launch = Launch { options, new_note: true, ..Launch::new(slug, place, id, Start::Resumed) };
+        let launch = Launch { options, ..Launch::new(slug, place, id, Start::Resumed) };
         launch.run(context, &sessions)
     };
     start().inspect_err(|_| context.warn(format!("the outside claude has ended; {resume} resumes it")))

@@ -26,11 +26,11 @@ pub enum Obstacle {
 }
 
 /// A transcript's directory follows every `cd` of the model's and stays behind at a promotion, so it
-/// only speaks where the launch record does not.
+/// only speaks where the launch record does not, or of a scratch directory that was left.
 pub fn obstacle(facts: Facts) -> Option<Obstacle> {
     if facts.directory_missing && !facts.scratch {
         Some(Obstacle::NoDirectory)
-    } else if facts.moved_out && !(facts.recorded_here && facts.open) {
+    } else if facts.moved_out && !(facts.recorded_here && (facts.open || !facts.scratch)) {
         Some(Obstacle::MovedOut)
     } else {
         (!facts.ran_here && !facts.recorded_here).then_some(Obstacle::Foreign)
@@ -121,8 +121,9 @@ mod tests {
             (Facts { directory_missing: true, open: true, ..recorded }, Some(Obstacle::NoDirectory)),
             (Facts { directory_missing: true, scratch: true, ..plain }, None),
             (Facts { moved_out: true, ..plain }, Some(Obstacle::MovedOut)),
-            (Facts { moved_out: true, ..recorded }, Some(Obstacle::MovedOut)),
-            (Facts { moved_out: true, open: true, ..recorded }, None),
+            (Facts { moved_out: true, ..recorded }, None),
+            (Facts { moved_out: true, scratch: true, ..recorded }, Some(Obstacle::MovedOut)),
+            (Facts { moved_out: true, scratch: true, open: true, ..recorded }, None),
         ] {
             assert_eq!(obstacle(facts), expected, "{facts:?}");
         }

@@ -141,7 +141,7 @@ pub fn obstacle(
     let elsewhere = last.as_ref().filter(|last| *last != place);
     let facts = Facts {
         directory_missing,
-        scratch: directory_missing && scratch::is_scratch(context, place),
+        scratch: (directory_missing || elsewhere.is_some()) && scratch::is_scratch(context, place),
         moved_out: elsewhere.is_some() && is_bare(),
         ran_here: record.is_none()
             && last
