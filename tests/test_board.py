@@ -86,7 +86,8 @@ def test_the_board_waits_for_a_person_and_leaves_uncommitted_work(real):
     real.keys("api--board-edit", "Enter")
     assert run.replies() == {"quick": "echo: hello", "edit": "done"}
     assert (repo / ".worktrees/board-edit/new-file").exists()
-    assert list(real.ls()) == ["api--board-edit"] and not (repo / ".worktrees/board-quick").exists()
+    run.says("board-edit: kept")
+    assert real.ls() == {} and not (repo / ".worktrees/board-quick").exists()
 
 
 @both_languages

@@ -106,7 +106,7 @@ class Board:
             try:
                 self.ccs.kill(slug=row["slug"])
             except CcsError as error:
-                if error.code not in ("dirty", "working"):
+                if error.code != "working":
                     raise
                 say(name, f"left running: {error}")
         items = [item for item in self.ccs.gc.plan()["items"] if item["path"] in paths]
