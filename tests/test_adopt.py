@@ -53,7 +53,9 @@ def test_one_that_works_needs_force(world, status):
     assert_adopted(world, entry)
 
 
-@pytest.mark.parametrize("change", [{"status": "busy"}, {"sessionId": "11111111-1111-4111-8111-111111111111"}])
+@pytest.mark.parametrize(
+    "change", [{"status": "busy"}, {"sessionId": "11111111-1111-4111-8111-111111111111"}]
+)
 def test_it_looks_again_just_before_the_signal(world, change):
     entry = outside(world, path := world.directory("api"))
     gate = world.root / "gate"

@@ -122,7 +122,9 @@ def test_a_power_cut_after_a_quiet_day(world):
     assert "ccs restore --last --yes" in world.ccs("restore").ok().out
     assert ids(restore(world, "--last")["restored"]) == ids([*sessions, unused])
     rows = world.ls()
-    assert {slug: row["status"] for slug, row in rows.items() if row["status"] != "idle"} == {"dozing": "asleep"}
+    assert {slug: row["status"] for slug, row in rows.items() if row["status"] != "idle"} == {
+        "dozing": "asleep"
+    }
     assert all(row["labels"] == {"name": slug} for slug, row in rows.items())
     assert "haiku" in [launch for launch in world.launches() if launch["cwd"] == unused["path"]][-1]["argv"]
     assert restore(world)["restored"] == []
@@ -160,7 +162,9 @@ def test_what_runs_in_a_pane_or_a_split_lives(world):
     result = restore(world)
     assert list(ids(result["restored"])) == ["split"]
     assert "sleep is running" in reasons(result)["pane"]
-    result = world.rpc().call("restore.apply", items=[{**item, "tmux": "cc/pane", "title": "", "named": True}])
+    result = world.rpc().call(
+        "restore.apply", items=[{**item, "tmux": "cc/pane", "title": "", "named": True}]
+    )
     assert "sleep is running" in reasons(result)["pane"]
     assert all(map(alive, editors))
 
@@ -272,9 +276,19 @@ def test_what_is_skipped_or_alive_and_why(world):
     result = restore(world)
     assert ids(result["restored"]) == {"wandered": wandered}
     assert ids(result["alive"]) == {"taken": outside["sessionId"]}
-    words = {"unused": "transcript", "gone": "missing", "tmp-0000aaaa": "moved", "foreign": "never", "closed": "app"}
-    assert {slug: words[slug] in reason for slug, reason in reasons(result).items()} == dict.fromkeys(words, True)
-    assert ids(plan(world, "closed")["ready"]) == ids(restore(world, "--all")["restored"]) == {"closed": closed}
+    words = {
+        "unused": "transcript",
+        "gone": "missing",
+        "tmp-0000aaaa": "moved",
+        "foreign": "never",
+        "closed": "app",
+    }
+    assert {slug: words[slug] in reason for slug, reason in reasons(result).items()} == dict.fromkeys(
+        words, True
+    )
+    assert (
+        ids(plan(world, "closed")["ready"]) == ids(restore(world, "--all")["restored"]) == {"closed": closed}
+    )
 
 
 def test_a_deleted_transcript_is_not_papered_over(world):
@@ -294,7 +308,9 @@ def test_a_conversation_follows_cd(real):
     real.talk("first", "moved")
     real.reboot()
     restore(real, "--last")
-    assert [(row["path"], row["sessionId"]) for row in real.ls().values()] == [(str(second), session["sessionId"])]
+    assert [(row["path"], row["sessionId"]) for row in real.ls().values()] == [
+        (str(second), session["sessionId"])
+    ]
 
 
 def test_a_promoted_conversation_belongs_to_its_new_place(world):
@@ -309,7 +325,7 @@ def test_a_promoted_conversation_belongs_to_its_new_place(world):
 
 def test_a_newer_conversation_that_ccs_missed_is_named(world):
     world.standin(no_hooks=True)
-    first = used(world, world.repo("api"))
+    first = used(world, world.repo("api"), "--label", "k=v")
     later = world.clear("api")
     world.talk("api", "second")
     left_by_shell(world, web := world.repo("web"), at=time.time() - 60)
@@ -320,6 +336,7 @@ def test_a_newer_conversation_that_ccs_missed_is_named(world):
     assert later in result.err
     assert by_hand in result.err
     assert ids(restore(world, "api", "--session-id", later.upper())["restored"]) == {"api": later}
+    assert world.ls()["api"]["labels"] == {"k": "v"}
 
 
 def test_names(world):
@@ -350,7 +367,9 @@ def test_list(world):
         {"sessionId": newer, "updatedAt": now, "title": ""},
         {"sessionId": older, "updatedAt": 1000, "title": "\x1b[2JOld"},
     ]
-    assert plan(world, "--list", "--yes") == [{"slug": "api", "path": str(repo), "conversations": conversations}]
+    assert plan(world, "--list", "--yes") == [
+        {"slug": "api", "path": str(repo), "conversations": conversations}
+    ]
     shown = world.ccs("restore", "api", "--list").ok().out
     assert older in shown
     assert "\x1b" not in shown
@@ -358,8 +377,23 @@ def test_list(world):
 
 
 def test_bad_arguments(world):
-    bad = ["--pick", "--pick --yes", "--pick --json", "--last --since 1h", "--last api", "--since 1h api", "tmp"]
-    bad += ["--since=", "--since 0s", "--since 5", "--since 1w", f"--session-id {new_id()}", "api --session-id x"]
+    bad = [
+        "--pick",
+        "--pick --yes",
+        "--pick --json",
+        "--last --since 1h",
+        "--last api",
+        "--since 1h api",
+        "tmp",
+    ]
+    bad += [
+        "--since=",
+        "--since 0s",
+        "--since 5",
+        "--since 1w",
+        f"--session-id {new_id()}",
+        "api --session-id x",
+    ]
     for args in [*bad, f"api web --session-id {new_id()}"]:
         assert world.ccs("restore", *args.split()).fails(2).out == ""
 
@@ -431,7 +465,9 @@ STEPS += ["launch-prepared", "launch-started", "restore-started"]
 
 @pytest.mark.parametrize("step", STEPS)
 def test_a_killed_server_loses_nothing(world, step):
-    sessions = [used(world, target, "--label", "k=v") for target in (world.repo("api"), "--tmp", world.repo("z"))]
+    sessions = [
+        used(world, target, "--label", "k=v") for target in (world.repo("api"), "--tmp", world.repo("z"))
+    ]
     put_to_sleep(world, "z")
     world.reboot()
     shutil.rmtree(sessions[1]["path"])
@@ -483,7 +519,9 @@ def test_races_never_give_a_conversation_to_two(world, before):
     ]
     # Half go through a second server, so that only the file locks stand between them.
     servers = [{}, {"CCS_SOCKET": world.root / "run/other/ccsd.sock"}]
-    parallel(lambda job: world.ccs(*job[0], env=job[1]), [(args, env) for args in commands for env in servers])
+    parallel(
+        lambda job: world.ccs(*job[0], env=job[1]), [(args, env) for args in commands for env in servers]
+    )
     assert len(world.launches()) == 2
     assert [entry["sessionId"] for entry in world.registry()] == [session_id]
     assert list(world.ls()) == ["api"]

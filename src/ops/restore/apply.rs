@@ -114,7 +114,10 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
         Some(_) => Start::Resumed,
         None => Start::Fresh,
     };
-    let mut options = known.record(id).map(|record| record.options.clone()).unwrap_or_default();
+    // Where hooks are off, only the conversation that the session began with has its labels.
+    let began_with = || known.records_at(place).rfind(|record| known.went_down(&record.id));
+    let record = known.record(id).filter(|record| record.fate.is_some()).or_else(began_with);
+    let mut options = record.map(|record| record.options.clone()).unwrap_or_default();
     options.labels.extend(session.map(Session::labels).unwrap_or_default());
     if !place.is_dir() {
         scratch::create(context, place, id)?;
