@@ -227,6 +227,18 @@ def test_a_long_message_stops_when_claude_dies(world):
     assert not os.path.exists(f"{session['path']}/ran")
 
 
+def test_what_a_dead_claude_had_not_read_does_not_reach_the_shell(world):
+    session = start(world)
+    pid = world.entry("api")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    world.type("api", "\ntouch ran\n" * 2000)
+    world.kill(pid)
+    until(lambda: world.ls()["api"]["status"] == "stopped")
+    world.type("api", "touch later")
+    until(lambda: os.path.exists(f"{session['path']}/later"))
+    assert not os.path.exists(f"{session['path']}/ran")
+
+
 def test_a_session_closed_in_the_app_is_refused(world):
     session = start(world)
     world.talk("api", "earlier")

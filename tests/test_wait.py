@@ -120,3 +120,9 @@ def test_a_caller_that_leaves_frees_the_server(world):
         client.start("wait", slugs=["api"])
         client.call("ls")
     until(lambda: not world.processes("ccsd"), "the server to exit")
+
+
+def test_a_session_cannot_wait_for_itself(world):
+    start(world)
+    world.type("api", "!ccs wait api 2>~/refusal")
+    until(lambda: (file := world.home / "refusal").exists() and "for ever" in file.read_text())

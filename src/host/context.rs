@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::files;
 use super::ghq::Ghq;
+use super::process::Process;
 use crate::api::hello::Progress;
 use crate::api::{Code, Needs, Result};
 use crate::rules::settings::{self, Environment, Key, Settings};
@@ -22,6 +23,15 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// The caller and its ancestors within its own pane. A tmux server may be the child of anything.
+    pub fn lineage(&self) -> impl Iterator<Item = Process> + use<> {
+        self.pid
+            .and_then(Process::get)
+            .into_iter()
+            .flat_map(|caller| caller.lineage())
+            .take_while(|process| !process.is_tmux())
+    }
+
     pub fn this_process() -> Self {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))

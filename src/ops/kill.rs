@@ -53,9 +53,9 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
 
 fn own(context: &Context, force: bool) -> Result<Killed> {
     let sessions = Sessions::observe(context)?;
-    let lineage = context.caller.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage());
+
     let registered = |process: Process| sessions.claudes().find(|claude| claude.process.pid == process.pid);
-    let nearest = lineage.take_while(|process| !process.is_tmux()).find_map(registered);
+    let nearest = context.caller.lineage().find_map(registered);
     // A claude that the user started in a split, or that a session started, is not that session.
     let is_own = |session: &&Session| match nearest {
         Some(claude) => session.claude() == Some(claude),

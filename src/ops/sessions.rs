@@ -88,12 +88,8 @@ impl Session {
     /// Whether the caller runs in one of its panes.
     pub fn holds_caller(&self, context: &Context) -> bool {
         let panes = || std::iter::once(&self.pane).chain(&self.other_panes);
-        let lineage =
-            context.caller.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage());
-        if lineage
-            .take_while(|process| !process.is_tmux())
-            .any(|p| panes().any(|pane| pane.pid == Some(p.pid)))
-        {
+
+        if context.caller.lineage().any(|p| panes().any(|pane| pane.pid == Some(p.pid))) {
             return true;
         }
         // Pane ids repeat from one tmux server to the next.

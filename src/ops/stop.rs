@@ -173,6 +173,12 @@ pub fn ensure_vacant(context: &Context, session: &Session) -> Result<()> {
     if session.pane.launch.is_none() {
         return Err(Code::Occupied.error(format!("{slug} has no pane that ccs started")).hint(hint));
     }
+    ensure_unoccupied(context, session).map_err(|error| error.hint(hint))
+}
+
+/// Fails if anything of the user's runs in the session's pane, whoever started that.
+pub fn ensure_unoccupied(context: &Context, session: &Session) -> Result<()> {
+    let slug = &session.slug;
     // A shell that has only just started may still be running its start-up files.
     let mut found = None;
     clock::until(Duration::from_millis(500), || {
@@ -180,6 +186,7 @@ pub fn ensure_vacant(context: &Context, session: &Session) -> Result<()> {
         found.is_none()
     });
     found.map_or(Ok(()), |name| {
+        let hint = format!("look with `ccs attach {slug}`");
         Err(Code::Occupied.error(format!("{name} is running in the pane of {slug}")).hint(hint))
     })
 }

@@ -76,9 +76,16 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
     let mut vigil = Vigil::new(params.timeout_ms);
     vigil.changes.watch(&registry::directory(context));
     let sessions = Sessions::observe(context)?;
+    let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for slug in params.slugs.iter().filter(|slug| seen.insert(*slug)) {
-        let session_id = sessions.find(slug)?.id.clone();
+        let session = sessions.find(slug)?;
+        if session.claude().is_some_and(|claude| ancestors.contains(&claude.process.pid)) {
+            let message =
+                format!("{slug} is the session that this command runs in, so it would wait for ever");
+            return Err(Code::OwnSession.error(message).hint("name only other sessions"));
+        }
+        let session_id = session.id.clone();
         all.push(Awaited {
             slug: slug.clone(),
             session_id,

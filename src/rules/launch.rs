@@ -88,13 +88,16 @@ pub fn script(env: &Environment, settings: &Settings, place: &Path, command: &st
         }
     }
     // The trap keeps Ctrl-C at a dialog from closing the pane along with claude.
-    let _ = writeln!(
-        script,
-        "trap : INT QUIT\ncd -- {} && {command}\nexec \"${{SHELL:-/bin/sh}}\"",
-        shell_path(place)
-    );
-    script
+    let _ = writeln!(script, "trap : INT QUIT\ncd -- {} && {command}", shell_path(place));
+    script + DISCARD_INPUT + "exec \"${SHELL:-/bin/sh}\"\n"
 }
+
+/// Throws away what was typed for a claude that died before reading it, which the shell would run.
+const DISCARD_INPUT: &str = r#"modes=$(stty -g) && stty -icanon min 0 time 0 && {
+  [ -z "$(cat)" ] || { stty time 3; cat >/dev/null; }
+  stty "$modes"
+}
+"#;
 
 /// The command of a sleeping pane: it says what it is, and wakes the session at Enter.
 pub fn asleep(client: &Path, slug: &str, place: &Path) -> String {
