@@ -143,6 +143,24 @@ def test_last_leaves_what_an_earlier_reboot_left(world):
     assert list(ids(plan(world)["ready"])) == ["old"]
 
 
+def test_a_claude_that_is_still_leaving_is_waited_for(world):
+    # This one is registered, and does not notice that its terminal has gone.
+    world.script("claude", "trap '' HUP; exec sleep 600")
+    starting = world.spawn("ccs", "new", path := world.repo("api"), "--session-id", session_id := new_id())
+    pid = until(lambda: world.processes("sleep"))[0]
+    world.write_entry(pid, path, sessionId=session_id)
+    session = world.finish(starting).ok().json
+    world.write_transcript(path, "hello", session_id=session_id)
+    world.kill(int(world.pane("api", "pid")))
+    gate = world.root / "gate"
+    env = {"CCS_FAILPOINT": f"restore-waiting:{gate}"}
+    process = world.spawn("ccs", "restore", "--last", "--json", env=env)
+    until(gate.with_suffix(".reached").exists)
+    world.kill(pid)
+    gate.touch()
+    assert ids(world.finish(process).ok().json["ready"]) == ids([session])
+
+
 def test_slugs_stay_with_their_directories(world):
     sessions = [used(world, world.directory(f"{owner}/api")) for owner in "cba"]
     world.reboot()
@@ -489,6 +507,14 @@ def test_a_killed_server_loses_nothing(world, step):
         assert all(row["labels"] == {"k": "v"} for row in rows.values())
         assert len(world.registry()) == 2
         world.reboot()
+
+
+def test_labels_that_a_cut_off_launch_never_set_are_put_back(world):
+    session = used(world, world.repo("api"), "--label", "k=v")
+    world.reboot()
+    world.shell_session("api", session["path"], session_id=session["sessionId"], resume=True)
+    assert ids(restore(world, "--last")["alive"]) == ids([session])
+    assert world.ls()["api"]["labels"] == {"k": "v"}
 
 
 def test_launches_do_not_wait_for_each_other(world):

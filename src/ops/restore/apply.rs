@@ -10,7 +10,7 @@ use crate::api::restore::*;
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
-use crate::host::{failpoint, files, records, scratch};
+use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::ops::launch::{self, Launch, Started};
 use crate::ops::sessions::{Locked, Session, Sessions, State};
 use crate::ops::stop;
@@ -19,6 +19,7 @@ use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::target;
+use crate::rules::text::ascii_json;
 
 /// How many launches may be under way. Each holds a few descriptors, of which macOS allows 256.
 const AT_ONCE: usize = 32;
@@ -166,8 +167,15 @@ fn record_strays(known: &Known) -> Result<()> {
         let Some(id) = session.id.as_deref().filter(|id| is_stray(session, known.record(id))) else {
             continue;
         };
-        let Ok(Locked { session, lock: _lock, .. }) = Locked::again(context, session) else { continue };
-        if session.id.as_deref() == Some(id) && is_stray(&session, records::find(context, id)?.as_ref()) {
+        let Ok(Locked { mut session, lock: _lock, .. }) = Locked::again(context, session) else { continue };
+        let record = records::find(context, id)?;
+        if session.id.as_deref() == Some(id) && is_stray(&session, record.as_ref()) {
+            // Long labels are set in a second step, which the launch may not have reached.
+            let labels = record.map(|record| record.options.labels).unwrap_or_default();
+            if session.pane.labels.is_empty() && !labels.is_empty() {
+                tmux::set_labels(context, &session.pane.id, &labels)?;
+                session.pane.labels = ascii_json(&labels);
+            }
             let fate = if session.state == State::Asleep { Fate::Asleep } else { Fate::Running };
             launch::remember(context, &session, fate)?;
             records::undismiss(context, id)?;

@@ -7,7 +7,9 @@ use super::Candidate;
 use crate::api::Result;
 use crate::host::claude::places;
 use crate::host::claude::transcript::{self, Transcript};
+use crate::host::claude::registry::Claude;
 use crate::host::context::Context;
+use crate::host::process::Process;
 use crate::host::{files, process, records};
 use crate::ops::sessions::{Session, Sessions};
 use crate::ops::target::slug_of;
@@ -100,6 +102,19 @@ impl<'a> Known<'a> {
     /// Whether it was running or asleep when its tmux server went down.
     pub fn went_down(&self, id: &str) -> bool {
         self.interrupted.contains(id)
+    }
+
+    /// The claudes that have outlived their tmux server. One that the user resumed by hand is told
+    /// from them by not having started together with the pane.
+    pub fn leaving(&self) -> Vec<&Process> {
+        let began_with_pane = |Claude { entry, process }: &&Claude| {
+            let record = self.record(&entry.session_id).filter(|record| self.went_down(&record.id));
+            record.and_then(|record| record.seat.as_ref()).is_some_and(|seat| {
+                let pane = Process { start: seat.start, ..process.clone() };
+                seat.server.boot == process::boot_id() && process.started_ms().abs_diff(pane.started_ms()) < 2000
+            })
+        };
+        self.sessions.outside.iter().filter(began_with_pane).map(|claude| &claude.process).collect()
     }
 
     pub fn is_hub(&self, place: &Path) -> bool {

@@ -8,6 +8,7 @@ mod search;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -21,7 +22,7 @@ use crate::api::restore::*;
 use crate::api::{Code, Result};
 use crate::host::claude::summary;
 use crate::host::claude::transcript::Transcript;
-use crate::host::clock;
+use crate::host::{clock, failpoint};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::rules::restore::Filter;
@@ -29,6 +30,9 @@ use crate::rules::settings::Key;
 use crate::rules::{slug, target};
 
 const DAY_MS: u64 = 86_400_000;
+
+/// How long to wait for a claude whose tmux server has just gone.
+const EXIT_LIMIT: Duration = Duration::from_secs(3);
 
 /// A conversation, and the directory in which it would come back.
 #[derive(Clone)]
@@ -130,7 +134,15 @@ fn observe<'a>(context: &'a Context, params: &RestorePlanParams) -> Result<Known
         let walking = scope.spawn(walk);
         (Sessions::observe(context).and_then(|sessions| Known::read(context, sessions)), walking.join())
     });
-    known
+    // Just after `tmux kill-server`, its claudes are still saving their work, and would pass for alive.
+    let known = known?;
+    let leaving = known.leaving();
+    if leaving.is_empty() {
+        return Ok(known);
+    }
+    failpoint::reach("restore-waiting");
+    clock::until(EXIT_LIMIT, || !leaving.iter().any(|process| process.is_running()));
+    Known::read(context, Sessions::observe(context)?)
 }
 
 struct Selection<'a> {
