@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Candidate;
 use crate::api::Result;
 use crate::host::claude::places;
-use crate::host::claude::transcript::{self, Transcript};
 use crate::host::claude::registry::Claude;
+use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::{files, process, records};
@@ -111,7 +111,8 @@ impl<'a> Known<'a> {
             let record = self.record(&entry.session_id).filter(|record| self.went_down(&record.id));
             record.and_then(|record| record.seat.as_ref()).is_some_and(|seat| {
                 let pane = Process { start: seat.start, ..process.clone() };
-                seat.server.boot == process::boot_id() && process.started_ms().abs_diff(pane.started_ms()) < 2000
+                seat.server.boot == process::boot_id()
+                    && process.started_ms().abs_diff(pane.started_ms()) < 2000
             })
         };
         self.sessions.outside.iter().filter(began_with_pane).map(|claude| &claude.process).collect()
