@@ -5,10 +5,9 @@ use std::path::Path;
 use super::Candidate;
 use super::known::Known;
 use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
-use crate::api::{Code, Result};
+use crate::api::Result;
 use crate::host::claude::{places, summary, transcript, trust};
 use crate::host::context::Context;
-use crate::host::process::Tree;
 use crate::host::{files, records, scratch, tmux};
 use crate::ops::sessions::{Session, State};
 use crate::ops::{stop, wake};
@@ -175,13 +174,5 @@ pub fn ensure_replaceable(known: &Known, session: &Session) -> Result<()> {
     if session.pane.launch.is_some() || !session.other_panes.is_empty() || had_own_pane {
         return stop::ensure_vacant(context, session);
     }
-    let mut occupant = None;
-    crate::host::clock::until(std::time::Duration::from_millis(500), || {
-        occupant = stop::occupant(context, &Tree::read(), session);
-        occupant.is_none()
-    });
-    occupant.map_or(Ok(()), |name| {
-        let hint = format!("look with `ccs attach {slug}`");
-        Err(Code::Occupied.error(format!("{name} is running in the pane of {slug}")).hint(hint))
-    })
+    stop::ensure_unoccupied(context, session)
 }
