@@ -9,8 +9,18 @@ import pytest
 
 from support import alive, parallel, until
 
-UP_KEYS = "slug state sessionId previousSessionId path tmux bridge transcript created".split()
-STATUS_KEYS = "slug state sessionId tmux path bridge remoteControl restarts paused".split()
+UP_KEYS = [
+    "slug",
+    "state",
+    "sessionId",
+    "previousSessionId",
+    "path",
+    "tmux",
+    "bridge",
+    "transcript",
+    "created",
+]
+STATUS_KEYS = ["slug", "state", "sessionId", "tmux", "path", "bridge", "remoteControl", "restarts", "paused"]
 NO_WAIT = {"CCS_HUB_RC_TIMEOUT": 0}
 NO_RC = {"CCS_REMOTE_CONTROL": "off"}
 
@@ -122,8 +132,14 @@ def test_ten_concurrent_calls_start_one_hub(world, behaviour, code):
     world.standin(**behaviour)
     # The first call is held until the other nine have looked at tmux, so that all ten do overlap.
     gate, calls = world.root / "gate", world.root / "calls"
-    tmux = world.script("counting-tmux", f'tmux "$@"; status=$?; echo "$CCS_TEST_CALL" >>{calls}; exit $status')
-    env = {"CCS_FAILPOINT": f"hub-ended:{gate}", "CCS_TMUX_BIN": tmux, "CCS_HUB_RC_TIMEOUT": 1 if code else 45}
+    tmux = world.script(
+        "counting-tmux", f'tmux "$@"; status=$?; echo "$CCS_TEST_CALL" >>{calls}; exit $status'
+    )
+    env = {
+        "CCS_FAILPOINT": f"hub-ended:{gate}",
+        "CCS_TMUX_BIN": tmux,
+        "CCS_HUB_RC_TIMEOUT": 1 if code else 45,
+    }
     callers = [world.spawn("ccs", "hub", "up", env={**env, "CCS_TEST_CALL": call}) for call in range(10)]
     until(lambda: calls.exists() and len(set(calls.read_text().split())) == 10)
     gate.touch()

@@ -1,9 +1,47 @@
-use ccs::api::{Code, Result};
+use ccs::api::Result;
+use ccs::api::doctor::{DoctorParams, Finding, Level};
+use ccs::host::context::Context;
+use ccs::ops::doctor;
 
-/// Not built yet
+use crate::output;
+
+/// Check what ccs depends on, and show the command that mends each problem
+///
+/// It changes nothing, and exits 1 if there is a problem.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  ccs doctor
+  ccs doctor --json")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> Result<u8> {
-    Err(Code::Fail.error("not built yet"))
+pub fn run(args: Args) -> Result<u8> {
+    // The server is one of the things under examination, so the checks run here and not in it.
+    let diagnosis = doctor::run(&Context::local(), DoctorParams {})?;
+    if args.json {
+        output::json(&diagnosis);
+    } else {
+        output::raw(&output::columns(diagnosis.findings.iter().flat_map(rows)));
+    }
+    Ok(u8::from(!diagnosis.ok))
+}
+
+fn rows(finding: &Finding) -> impl Iterator<Item = [String; 3]> {
+    let level = match finding.level {
+        Level::Ok => "ok",
+        Level::Note => "note",
+        Level::Problem => "PROBLEM",
+    };
+    let detail = match std::env::var("HOME") {
+        Ok(home) if home.len() > 1 => {
+            format!(" {}", finding.detail).replace(&format!(" {home}/"), " ~/")[1..].into()
+        }
+        _ => finding.detail.clone(),
+    };
+    let remedy = finding.remedy.iter().map(|remedy| [String::new(), String::new(), format!("run: {remedy}")]);
+    std::iter::once([level.into(), finding.check.clone(), detail]).chain(remedy)
 }

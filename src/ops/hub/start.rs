@@ -10,9 +10,9 @@ use crate::host::process::Process;
 use crate::host::{clock, failpoint, records, tmux};
 use crate::ops::launch::{self, Launch};
 use crate::ops::sessions::{Session, Sessions};
-use crate::ops::{stop, wake};
+use crate::ops::{restore, stop, wake};
 use crate::rules::pane::Start;
-use crate::rules::record::{self, Fate, Options};
+use crate::rules::record::{Fate, Options};
 use crate::rules::settings::Key;
 use crate::rules::target::is_session_id;
 
@@ -56,7 +56,7 @@ impl Plan {
         }));
         home.log(context, event, &format!("sessionId={}", self.id));
         launch.finish(context, &started)?;
-        suggest_restore(context, &sessions);
+        suggest_restore(context);
         Ok(())
     }
 }
@@ -110,14 +110,12 @@ pub fn end(context: &Context, look: &Look) -> Result<()> {
     })
 }
 
-fn suggest_restore(context: &Context, sessions: &Sessions) {
-    let records = records::launched(context).unwrap_or_default();
-    let mut interrupted = record::interrupted(&records, records::is_alive);
-    interrupted.retain(|record| sessions.at(&record.path).is_none());
-    let count = match interrupted.len() {
-        0 => return,
-        1 => "1 session".to_owned(),
-        count => format!("{count} sessions"),
+/// A hub that had to be started may mean a reboot. Bringing the rest back is the user's choice.
+fn suggest_restore(context: &Context) {
+    let count = match restore::plan(context, Default::default()).map(|plan| plan.ready.len()) {
+        Ok(0) | Err(_) => return,
+        Ok(1) => "1 earlier session".to_owned(),
+        Ok(count) => format!("{count} earlier sessions"),
     };
-    context.warn(format!("{count} went down with the last tmux server; see `ccs restore --last`"));
+    context.warn(format!("{count} can be restored; `ccs restore --last` shows what was running last"));
 }

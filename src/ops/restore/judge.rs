@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Candidate;
 use super::known::Known;
-use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
 use crate::api::Result;
+use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
 use crate::host::claude::{places, summary, transcript, trust};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch, tmux};

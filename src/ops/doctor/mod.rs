@@ -1,0 +1,123 @@
+//! Telling the user what is wrong. No check fails, and none changes anything.
+
+mod services;
+mod tools;
+
+use super::hub::Look;
+use crate::api::Result;
+use crate::api::doctor::{Diagnosis, DoctorParams, Finding, Level};
+use crate::api::hub::HubState;
+use crate::host::context::Context;
+use crate::host::files;
+use crate::host::hub::{Home, NEEDED_VERBS};
+use crate::host::units::Role;
+use crate::rules::hub::Pane;
+use crate::rules::settings::Key;
+use crate::rules::text::shell_path;
+
+pub fn run(context: &Context, _: DoctorParams) -> Result<Diagnosis> {
+    // This comes first, while the only warnings are the config file's.
+    let mut findings = config(context);
+    findings.extend([
+        tools::client(context),
+        tools::tmux(context),
+        tools::git(context),
+        tools::claude(context),
+    ]);
+    findings.extend(tools::login(context));
+    findings.push(tools::registry(context));
+    findings.extend(services::server(context));
+    findings.extend(services::units(context));
+    findings.extend(hub(context));
+    findings.extend(hub_settings(context));
+    Ok(Diagnosis { ok: findings.iter().all(|finding| finding.level != Level::Problem), findings })
+}
+
+fn fine(check: &str, detail: impl ToString) -> Finding {
+    Finding { check: check.into(), level: Level::Ok, detail: detail.to_string(), remedy: None }
+}
+
+fn note(check: &str, detail: impl ToString, remedy: impl ToString) -> Finding {
+    Finding { level: Level::Note, remedy: Some(remedy.to_string()), ..fine(check, detail) }
+}
+
+fn problem(check: &str, detail: impl ToString, remedy: impl ToString) -> Finding {
+    Finding { level: Level::Problem, ..note(check, detail, remedy) }
+}
+
+fn edit(file: &std::path::Path) -> String {
+    format!("${{EDITOR:-vi}} {}", shell_path(file))
+}
+
+fn config(context: &Context) -> Vec<Finding> {
+    let file = &context.config_file;
+    let mend = |fault: &str| match fault.split(' ').next().filter(|name| context.variable(name).is_some()) {
+        Some(name) => format!("unset {name}"),
+        None => edit(file),
+    };
+    let faults = context.take_warnings().into_iter().chain(context.settings.invalid());
+    let findings: Vec<_> = faults.map(|fault| problem("config", &fault, mend(&fault))).collect();
+    if !findings.is_empty() {
+        return findings;
+    }
+    vec![fine("config", format!("{}{}", file.display(), if file.exists() { "" } else { " (there is none)" }))]
+}
+
+fn hub(context: &Context) -> Option<Finding> {
+    context.tmux_program().ok()?;
+    let look = match Look::take(context) {
+        Ok(look) => look,
+        Err(error) => return Some(problem("hub", error, "tmux list-sessions")),
+    };
+    let state = look.state();
+    let remedy = match state {
+        HubState::Healthy => return Some(fine("hub", "healthy")),
+        HubState::Paused => return Some(note("hub", "paused", "ccs hub up --force")),
+        // Nobody needs a hub who has not asked for one.
+        HubState::Absent if !services::is_installed(context, Role::Hub) => {
+            return Some(note("hub", "absent: none is running, and no timer starts one", "ccs hub up"));
+        }
+        HubState::Absent | HubState::Stopped => "ccs hub up".to_owned(),
+        HubState::NeedsAttention => "ccs hub up --force".into(),
+        HubState::NeedsLogin if look.facts.pane == Pane::Starting => "ccs hub attach".into(),
+        HubState::NeedsLogin => "claude auth login && ccs hub restart --resume".into(),
+        HubState::Starting => "ccs hub attach".into(),
+        HubState::NoRc if look.facts.cannot_link => {
+            let file = &context.config_file;
+            let (directory, name) = (shell_path(file.parent().unwrap_or(file)), Key::RemoteControl.name());
+            format!("mkdir -p {directory} && printf '\\n{name}=off\\n' >> {}", shell_path(file))
+        }
+        HubState::NoRc => "ccs hub restart --resume".into(),
+    };
+    Some(problem("hub", format!("{}: {}", state.word(), look.trouble(context, state).message), remedy))
+}
+
+fn hub_settings(context: &Context) -> Option<Finding> {
+    let file = Home::of(context).settings_file();
+    let fault = |detail: String| Some(problem("hub-settings", detail, edit(&file)));
+    let settings = match files::read_text(&file) {
+        Ok(text) => serde_json::from_str::<serde_json::Value>(&text?),
+        Err(error) => return fault(error.message),
+    };
+    let Ok(settings) = settings else { return fault(format!("{} is not valid JSON", file.display())) };
+    let rules = settings["permissions"]["allow"].as_array().cloned().unwrap_or_default();
+    let is_allowed = |verb: &str| {
+        let forms = [format!("Bash(ccs {verb}:*)"), format!("Bash(ccs {verb} *)")];
+        let covers = |rule: &str| {
+            ["Bash", "Bash(*)", "Bash(ccs:*)", "Bash(ccs *)", &forms[0], &forms[1]].contains(&rule)
+        };
+        rules.iter().filter_map(|rule| rule.as_str()).any(covers)
+    };
+    let lacking: Vec<_> = NEEDED_VERBS
+        .iter()
+        .filter(|verb| !is_allowed(verb))
+        .map(|verb| format!("\"Bash(ccs {verb}:*)\""))
+        .collect();
+    if lacking.is_empty() {
+        return Some(fine("hub-settings", file.display()));
+    }
+    fault(format!(
+        "the hub has to ask for each command, since permissions.allow lacks {}",
+        lacking.join(", ")
+    ))
+}

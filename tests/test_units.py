@@ -1,0 +1,136 @@
+"""What `ccs units`, `ccs hub agent` and `ccs skill` print, and the macOS start of tmux."""
+
+import os
+import plistlib
+import shlex
+import sys
+
+import pytest
+
+from support import BIN_DIR, REPO, parallel
+
+ODD_HOME = """a <b> & 'c' "100%" $d"""
+
+
+def agent(world, *args, **options):
+    return world.ccs("hub", "agent", *args, **options)
+
+
+def test_units_are_printed_and_nothing_is_enabled(world):
+    world.script("systemctl", f"touch {world.root}/called")
+    result = world.ccs("units", env={"ANTHROPIC_API_KEY": "secret"}).ok()
+    assert f"ListenStream={world.socket}\n" in result.out
+    assert f"ExecStart={BIN_DIR}/ccsd\n" in result.out
+    assert "reap" not in result.out
+    assert "secret" not in result.out
+    assert "systemctl --user enable --now ccsd.socket" in result.err
+    agent(world).ok()
+    assert not (world.root / "called").exists()
+    assert not (world.home / ".config/systemd").exists()
+
+
+def test_the_reapers_limit_is_carried_only_from_the_environment(world):
+    carried = "Environment=CCS_ENGINE_IDLE_KILL_MS=600000\n"
+    world.ccs("units", "--dir", "out", env={"CCS_ENGINE_IDLE_KILL_MS": 600000}).ok()
+    assert carried in (world.home / "out/ccs-reap.service").read_text()
+    assert "disable --now ccs-reap.timer" in world.ccs("units", "--dir", "out").ok().err
+    world.configure(CCS_ENGINE_IDLE_KILL_MS=600000)
+    assert "ccs-reap.timer" in world.ccs("units", "--dir", "out").ok().out
+    assert carried not in (world.home / "out/ccs-reap.service").read_text()
+
+
+def test_refusals_write_nothing(world):
+    foreign = world.write("out/ccsd.socket", "[Socket]\n")
+    world.ccs("units", "--dir", "out").fails(1, foreign)
+    assert (list(foreign.parent.iterdir()), foreign.read_text()) == ([foreign], "[Socket]\n")
+    world.ccs("units", "--dir", "new", env={"TMUX_TMPDIR": "/x\nExecStart=y"}).fails(1, "control")
+    world.ccs("units", "--dir", "new", env={"CCS_SOCKET": "/" + "x" * 108}).fails(1, "too long")
+    world.ccs("units", "--dir", "new", env={"CCS_NEW_TIMEOUT": "x"}).fails(2)
+    assert not (world.home / "new").exists()
+
+
+def test_the_hubs_units(world):
+    link = world.bin / "ccs"
+    link.symlink_to(BIN_DIR / "ccs")
+    both = world.run("ccs", "hub", "agent", "--print", env={"CCS_TMUX_BIN": "gone"}).ok().out
+    for suffix in ("service", "timer"):
+        assert f"# --- {world.home}/.config/systemd/user/local-ccs-hub.{suffix} ---\n" in both
+    expected = [f"ExecStart=/bin/bash -lc 'exec {link} hub up --quiet'", "Type=oneshot", "KillMode=process"]
+    expected += ["OnStartupSec=1min", "OnUnitActiveSec=300", "Unit=local-ccs-hub.service"]
+    assert set(expected) < set(both.splitlines())
+    assert f"Environment=PATH={world.bin}:" in both
+    assert "[Timer]" not in agent(world, "--print", "--autostart", "login").ok().out
+    agent(world, "--print", "--autostart", "login", "--unit", "timer").fails(2)
+    agent(world, "--autostart", "off").fails(1)
+    agent(world, "--autostart", "maybe").fails(2)
+    agent(world, env={"CCS_HUB_AGENT_INTERVAL": 0}).fails(2)
+
+
+@pytest.mark.home(ODD_HOME)
+def test_the_plists_parse(world):
+    env = {"XDG_RUNTIME_DIR": None, "CCS_ENGINE_IDLE_KILL_MS": 600000}
+    world.ccs("units", "--for", "launchd", "--dir", "out", env=env).ok()
+    jobs = {path.stem: plistlib.loads(path.read_bytes()) for path in (world.home / "out").iterdir()}
+    assert {name: job["Label"] for name, job in jobs.items()} == {name: name for name in jobs}
+    server, reaper = jobs["local.ccs.server"], jobs["local.ccs.reap"]
+    path = str(world.home / ".local/state/ccs/ccsd.sock")
+    assert server["Sockets"] == {"Listeners": {"SockPathName": path, "SockPathMode": 0o600}}
+    assert (server["ProgramArguments"], server["AbandonProcessGroup"]) == ([f"{BIN_DIR}/ccsd"], True)
+    assert server["ThrottleInterval"] <= 1
+    assert (reaper["ProgramArguments"][1:], reaper["StartInterval"]) == (["reap", "--yes", "--quiet"], 60)
+    assert reaper["EnvironmentVariables"]["CCS_ENGINE_IDLE_KILL_MS"] == "600000"
+
+    def hub(*args):
+        return plistlib.loads(agent(world, "--for", "launchd", "--print", *args).ok().out.encode())
+
+    job = hub()
+    assert (job["Label"], job["RunAtLoad"], job["StartInterval"]) == ("local.ccs.hub", True, 300)
+    assert job["StandardOutPath"] == job["StandardErrorPath"] == str(world.home / ".cc-hub/agent.log")
+    assert "StartInterval" not in hub("--autostart", "login")
+    world.standin(remote_control=True)
+    world.run(*job["ProgramArguments"], env=job["EnvironmentVariables"]).ok()
+    assert world.tmux_sessions() == ["cc/hub"]
+
+
+def fake_launchd(world, manager="Background", loads=True):
+    """Put a launchctl on the PATH that runs the job that it is given. Return a reader of its calls."""
+    log = world.root / "launchctl.log"
+    load = (
+        "import plistlib, subprocess, sys; job = plistlib.load(open(sys.argv[1], 'rb')); "
+        "subprocess.run(job['ProgramArguments'], env=job['EnvironmentVariables'], check=True)"
+    )
+    bootstrap = (
+        f'{sys.executable} -c {shlex.quote(load)} "$3"' if loads else "echo no such domain >&2; exit 5"
+    )
+    body = f'echo "$1 $2" >>{log}\ncase $1 in managername) echo {manager};; bootstrap) {bootstrap};; esac'
+    world.script("launchctl", body)
+    world.env["CCS_TEST_MACOS"] = "1"
+    return lambda: log.read_text().splitlines() if log.exists() else []
+
+
+def test_over_ssh_on_a_mac_tmux_is_started_once_in_the_login_session(world):
+    calls = fake_launchd(world)
+    parallel(lambda _: world.new("--tmp"), range(3))
+    asked, loaded, removed = calls()
+    assert (asked, loaded) == ("managername ", f"bootstrap gui/{os.getuid()}")
+    assert removed.startswith(f"bootout gui/{os.getuid()}/local.ccs.tmux.")
+    assert world.tmux("show-options", "-sv", "exit-empty") == "off"
+    assert not list(world.home.rglob("*.plist"))
+
+
+@pytest.mark.parametrize(("manager", "setting"), [("Aqua", "auto"), ("Background", "off")])
+def test_no_job_is_loaded_at_the_screen_or_when_switched_off(world, manager, setting):
+    calls = fake_launchd(world, manager)
+    world.new("--tmp", env={"CCS_TMUX_GUI": setting})
+    assert set(calls()) <= {"managername "}
+
+
+def test_a_job_that_cannot_be_loaded_only_warns(world):
+    fake_launchd(world, loads=False)
+    assert "no such domain" in world.ccs("new", "--tmp").ok().err
+
+
+def test_the_skill_is_printed_as_it_is(world):
+    printed = world.ccs("skill").ok().out
+    assert printed == (REPO / "clients/skill/SKILL.md").read_text()
+    assert printed.startswith("---\nname: ccs\ndescription: ")
