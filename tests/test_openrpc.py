@@ -106,7 +106,7 @@ def test_real_results_of_every_method_validate(either):
     call("hello", cwd=str(world.home), env=world.environment(), progress=True)
     assert call("rpc.discover") == DOCUMENT
     assert call("config")["warnings"] and call("doctor")["findings"]
-    subscription = call("watch", long=True, mcp=True)["subscription"]
+    subscription = call("watch", long=True)["subscription"]
 
     world.repo("api")
     call("resolve", target="api@fix")
