@@ -101,7 +101,7 @@ def test_odd_paths_stay_text(systemd):
     programs = systemd.directory("bin")
     for name in ("ccs", "ccsd"):
         shutil.copy(BIN_DIR / name, programs)
-    systemd.env.update(CCS_SOCKET=str(systemd.home / "s"), CCS_REMOTE_CONTROL="off")
+    systemd.env.update(CCS_SOCKET=str(systemd.root / "run/100%h $x/s"), CCS_REMOTE_CONTROL="off")
     systemd.env["PATH"] = f"{programs}:{systemd.env['PATH']}"
     install(systemd, CCS_ENGINE_IDLE_KILL_MS=3_600_000)
     follow(systemd, systemd.run("ccs", "hub", "agent").ok().out)
@@ -109,6 +109,17 @@ def test_odd_paths_stay_text(systemd):
     assert show(systemd, "ccsd.service", "ExecMainPID") != "0"
     assert systemd.entry("hub")["cwd"] == str(systemd.home / ".cc-hub")
     systemd.run("ccs", "doctor").ok()
+
+
+def test_a_unit_whose_server_has_moved_hangs_nobody(systemd):
+    programs = systemd.directory("bin")
+    for name in ("ccs", "ccsd"):
+        shutil.copy(BIN_DIR / name, programs)
+    install(systemd, ccs=programs / "ccs")
+    (programs / "ccsd").unlink()
+    assert "ccsd, which is gone" in systemd.ccs("doctor").fails(1).out
+    until(lambda: show(systemd, "ccsd.socket", "ActiveState") == "inactive")
+    assert systemd.ls() == {}
 
 
 def test_the_reapers_timer_puts_a_session_to_sleep(systemd):

@@ -45,6 +45,7 @@ def test_refusals_write_nothing(world):
     assert (list(foreign.parent.iterdir()), foreign.read_text()) == ([foreign], "[Socket]\n")
     world.ccs("units", "--dir", "new", env={"TMUX_TMPDIR": "/x\nExecStart=y"}).fails(1, "control")
     world.ccs("units", "--dir", "new", env={"CCS_SOCKET": "/" + "x" * 108}).fails(1, "too long")
+    world.ccs("units", "--dir", "new", env={"CCS_SOCKET": "/it's"}).fails(1, "quotes")
     world.ccs("units", "--dir", "new", env={"CCS_NEW_TIMEOUT": "x"}).fails(2)
     assert not (world.home / "new").exists()
 

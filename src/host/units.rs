@@ -146,6 +146,13 @@ pub fn server(context: &Context, manager: Manager, client: &Path) -> Result<Vec<
             .error(format!("the socket's path {socket} is too long"))
             .hint("set CCS_SOCKET to a shorter one"));
     }
+    // systemd listens on such a path, but loses the socket at its next reload.
+    let is_lost = |c: char| !c.is_ascii() || "'\"\\".contains(c);
+    if manager == Manager::Systemd && socket.contains(is_lost) {
+        return Err(Code::Fail
+            .error(format!("systemd cannot hold the socket {socket}"))
+            .hint("set CCS_SOCKET to a path in ASCII, without quotes or backslashes"));
+    }
     let (beside, real) = (client.with_file_name("ccsd"), PROGRAM_DIR.join("ccsd"));
     let program =
         if files::canonical_or_same(&beside) == files::canonical_or_same(&real) { beside } else { real };
