@@ -41,9 +41,7 @@ pub fn read_start(path: impl AsRef<Path>, buffer: &mut [u8]) -> Option<&[u8]> {
 /// The caller holds the file's lock. The temporary file has a fixed name, so that the next
 /// write clears away one that a crash left.
 pub fn replace(path: &Path, content: &str) -> Result<()> {
-    let real = follow_links(path);
-    let temporary =
-        real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()));
+    let (real, temporary) = (follow_links(path), temporary(path));
     let write = || -> io::Result<()> {
         fs::create_dir_all(real.parent().unwrap_or(&real))?;
         let _ = fs::remove_file(&temporary);
@@ -59,6 +57,12 @@ pub fn replace(path: &Path, content: &str) -> Result<()> {
     };
     let written = write().inspect_err(|_| drop(fs::remove_file(&temporary)));
     Ok(written.with_context(|| format!("cannot write {}", path.display()))?)
+}
+
+/// Where [`replace`] writes a file's new content first.
+pub fn temporary(path: &Path) -> PathBuf {
+    let real = follow_links(path);
+    real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()))
 }
 
 /// Where a chain of symlinks ends, whether or not anything is there.

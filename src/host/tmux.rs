@@ -41,6 +41,30 @@ pub fn run(context: &Context, commands: &[&[&str]]) -> Result<String> {
     command(context, commands)?.text().map_err(failed)
 }
 
+/// A command that does not exist, and so keeps tmux from running those after it.
+const CHANGED: &str = "ccs-pane-has-changed";
+
+/// A format that is 1 unless the pane is still the one that was seen.
+fn has_changed(pane: &Pane) -> String {
+    pane.pid.map_or("#{!=:#{pane_dead},1}".into(), |pid| format!("#{{!=:#{{pane_pid}},{pid}}}"))
+}
+
+fn explain(error: Error) -> Error {
+    if !error.message.contains(CHANGED) {
+        return error;
+    }
+    Code::Tmux.error("the session's pane was closed or replaced meanwhile").hint("run the command again")
+}
+
+/// Runs the commands only if the pane is still the one that was seen. Every change to a pane goes this
+/// way, because a tmux server that has started since gives the same ids to other people's panes.
+pub fn run_on(context: &Context, pane: &Pane, commands: &[&[&str]]) -> Result<String> {
+    let guard = ["if-shell", "-F", "-t", &pane.id, &has_changed(pane), CHANGED];
+    let name = format!("tmux {}", commands[0][0]);
+    let arguments = arguments(&[&[guard.as_slice()], commands].concat());
+    Run::new(context, context.tmux_program()?, name).args(arguments).text().map_err(failed).map_err(explain)
+}
+
 /// Runs a script in tmux's own syntax. It has no size limit, and is not seen in the process list.
 pub fn source(context: &Context, script: String) -> Result<String> {
     command(context, &[&["source-file", "-"]])?.input(script).text().map_err(failed)
@@ -82,8 +106,9 @@ pub fn screen(context: &Context, pane: &str) -> Result<String> {
     run(context, &[&["capture-pane", "-p", "-J", "-t", pane]])
 }
 
-pub fn seat(context: &Context, pane: &str) -> Result<Seat> {
-    parse_seat(&display(context, pane, SEAT_FORMAT)?)
+pub fn seat(context: &Context, pane: &Pane) -> Result<Seat> {
+    let show = ["display-message", "-p", "-t", &pane.id, SEAT_FORMAT];
+    parse_seat(&run_on(context, pane, &[&["has-session", "-t", &pane.id], &show])?)
 }
 
 fn parse_seat(line: &str) -> Result<Seat> {
@@ -103,10 +128,16 @@ fn parse_seat(line: &str) -> Result<Seat> {
     parse().ok_or_else(|| Code::Tmux.error("the tmux server went away").hint("run the command again"))
 }
 
-pub fn set_labels(context: &Context, pane: &str, labels: &Labels) -> Result<()> {
+pub fn set_labels(context: &Context, pane: &Pane, labels: &Labels) -> Result<()> {
+    let (id, changed) = (&pane.id, has_changed(pane));
+    let guard = format!("if-shell -F -t {id} '{changed}' {CHANGED}");
+    source(context, format!("{guard} ; {}", labelling(id, labels))).map(drop).map_err(explain)
+}
+
+fn labelling(pane: &str, labels: &Labels) -> String {
     // Within single quotes, tmux reads everything as it stands.
     let json = ascii_json(labels).replace('\'', "\\u0027");
-    source(context, format!("set-option -t {pane} {LABELS} '{json}'\n")).map(drop)
+    format!("set-option -t {pane} {LABELS} '{json}'\n")
 }
 
 /// Creates a detached session with its labels. Without `server_runs`, it may be what starts the server.
@@ -137,7 +168,7 @@ pub fn new_session(
     };
     let seat = parse_seat(&printed)?;
     if json.len() > INLINE_BYTES {
-        set_labels(context, &seat.pane, labels)?;
+        source(context, labelling(&seat.pane, labels))?;
     }
     Ok(seat)
 }
@@ -172,7 +203,7 @@ fn in_own_scope(context: &Context, commands: &[&[&str]], place: &Path) -> Option
 }
 
 /// Replaces whatever runs in a pane. The caller has made sure that it is nothing of the user's.
-pub fn respawn(context: &Context, pane: &str, program: &[&str]) -> Result<Seat> {
-    let respawn = [&["respawn-pane", "-k", "-t", pane], program].concat();
-    parse_seat(&run(context, &[&respawn, &["display-message", "-p", "-t", pane, SEAT_FORMAT]])?)
+pub fn respawn(context: &Context, pane: &Pane, program: &[&str]) -> Result<Seat> {
+    let respawn = [&["respawn-pane", "-k", "-t", &pane.id], program].concat();
+    parse_seat(&run_on(context, pane, &[&respawn, &["display-message", "-p", "-t", &pane.id, SEAT_FORMAT]])?)
 }

@@ -21,7 +21,7 @@ pub fn run(context: &Context, params: HookParams) -> Result<Done> {
     else {
         return Ok(Done {});
     };
-    let seat = tmux::seat(context, &session.pane.id)?;
+    let seat = tmux::seat(context, &session.pane)?;
     records::update(context, |records| {
         let current =
             records.iter().rfind(|record| record.seat.as_ref().is_some_and(|taken| taken.is(&seat)));

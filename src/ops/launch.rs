@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 
 use super::sessions::{Session, Sessions, State};
-use super::{ready, stop, trust};
+use super::{ready, stop, trust, unlisted};
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript;
 use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::lock::Lock;
-use crate::host::{clock, failpoint, files, records, scratch, tmux};
+use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::rules::launch::{self, Arguments};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options, Seat};
@@ -32,7 +32,8 @@ pub struct Launch<'a> {
     pub prompt: Option<&'a str>,
     pub options: Options,
     pub hub: bool,
-
+    /// The id was drawn just now, so no process can have it.
+    pub is_new_id: bool,
     /// The session whose pane is replaced, which the caller has vacated. None makes a new session.
     pub replaces: Option<&'a Session>,
 }
@@ -73,7 +74,7 @@ pub fn ensure_unheld(sessions: &Sessions, id: &str, replaced: Option<&Session>) 
 impl<'a> Launch<'a> {
     pub fn new(slug: &'a str, place: &'a Path, id: &'a str, start: Start) -> Self {
         let options = Options::default();
-        Self { slug, place, id, start, prompt: None, options, hub: false, replaces: None }
+        Self { slug, place, id, start, prompt: None, options, hub: false, is_new_id: false, replaces: None }
     }
 
     /// Starts claude, and returns once it takes input.
@@ -96,6 +97,9 @@ impl<'a> Launch<'a> {
 
     /// Settles trust, starts the pane and records it. With [`Start::Asleep`], no claude is started.
     pub fn start(&self, context: &Context, sessions: &Sessions) -> Result<Started> {
+        if !self.is_new_id && self.start != Start::Asleep {
+            unlisted::ensure_none_holds(context, self.id, self.place, self.replaces)?;
+        }
         let script = self.script(context)?;
         failpoint::reach("launch-prepared");
         let started = self
@@ -155,9 +159,9 @@ impl<'a> Launch<'a> {
         let labels = &self.options.labels;
         if let Some(session) = self.replaces {
             if *labels != session.labels() {
-                tmux::set_labels(context, &session.pane.id, labels)?;
+                tmux::set_labels(context, &session.pane, labels)?;
             }
-            let seat = tmux::respawn(context, &session.pane.id, &program)?;
+            let seat = tmux::respawn(context, &session.pane, &program)?;
             return Ok(Started { slug: session.slug.clone(), seat });
         }
         let create = |slug: String| {
@@ -167,8 +171,13 @@ impl<'a> Launch<'a> {
         };
         create(sessions.free_slug(self.slug, self.place)).or_else(|error: crate::api::Error| {
             match &error.message {
-                // Another directory of the same name got there first.
+                // Another directory of the same name got there first. Or this one did, through a tmux
+                // command that outlived a killed server and its lock.
                 cause if cause.contains("duplicate session") && !self.hub => {
+                    if let Some(Session { slug, .. }) = Sessions::observe(context)?.at(self.place) {
+                        let message = format!("an earlier command has just started {slug} in that directory");
+                        return Err(Code::Fail.error(message).hint("run the command again"));
+                    }
                     create(slug::with_hash(self.slug, self.place))
                 }
                 // The server was exiting, its last session having just ended.
@@ -185,6 +194,7 @@ impl<'a> Launch<'a> {
 /// Fails if the pane is not one that ccs started, or if anything of the user's runs in it.
 pub fn vacate(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
     if session.state == State::Starting {
+        unlisted::ensure_untorn(context, session)?;
         return stop::end_claude(context, sessions, session);
     }
     stop::ensure_vacant(context, session)
@@ -206,7 +216,7 @@ pub fn launched(context: &Context, slug: &str, Claude { entry, .. }: &Claude, cr
 /// Records how a session stands, with its labels. That also takes in one that the shell version started.
 pub fn remember(context: &Context, session: &Session, fate: Fate) -> Result<()> {
     let Some((id, place)) = session.conversation() else { return Ok(()) };
-    let (seat, hub) = (tmux::seat(context, &session.pane.id)?, session.is_hub(context));
+    let (seat, hub) = (tmux::seat(context, &session.pane)?, session.is_hub(context));
     let used = session.transcript(context).is_some();
     records::put(context, id, place, |record| {
         (record.slug, record.fate, record.seat) = (Some(session.slug.clone()), Some(fate), Some(seat));
@@ -215,15 +225,7 @@ pub fn remember(context: &Context, session: &Session, fate: Fate) -> Result<()> 
     })
 }
 
-fn scripts(context: &Context) -> PathBuf {
+/// Where a script waits for its pane, which removes it.
+pub fn scripts(context: &Context) -> PathBuf {
     context.state_dir().join("launch")
-}
-
-/// Removes the scripts that no pane came to run, because their server was killed first.
-pub fn sweep(context: &Context) {
-    for script in files::entries(&scripts(context)).map(|entry| entry.path()) {
-        if files::modified_ms(&script).is_some_and(|written| clock::now_ms().abs_diff(written) > 60_000) {
-            let _ = std::fs::remove_file(script);
-        }
-    }
 }

@@ -81,7 +81,7 @@ fn reuse(
     let labels = merged(session.labels(), params)?;
     let relabelled = labels != session.labels();
     if relabelled {
-        tmux::set_labels(context, &session.pane.id, &labels)?;
+        tmux::set_labels(context, &session.pane, &labels)?;
     }
     let launched = bring_up(session)?;
     let slug = &launched.slug;
@@ -155,6 +155,7 @@ fn create(
     let id = params.session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
     let mut launch = Launch {
         prompt: params.prompt.as_deref(),
+        is_new_id: params.session_id.is_none(),
         replaces,
         ..Launch::new(&target.slug, place, &id, Start::Fresh)
     };

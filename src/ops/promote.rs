@@ -322,7 +322,7 @@ fn rename(
     if slug != session.slug {
         // tmux would run a `#(…)` in the name.
         let name = format!("{}{slug}", context.settings.text(Key::Prefix)).replace('#', "##");
-        tmux::run(context, &[&["rename-session", "-t", &session.pane.id, "--", &name]])?;
+        tmux::run_on(context, &session.pane, &[&["rename-session", "-t", &session.pane.id, "--", &name]])?;
     }
     Ok(Session { slug, ..session.clone() })
 }

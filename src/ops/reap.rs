@@ -168,7 +168,11 @@ fn clocks(context: &Context, sessions: &[Session]) -> Result<HashMap<String, u64
         let needs_stamp = view.last_attached.is_some() || entry.status_updated_at.is_none();
         let mut stamp = view.stamp;
         if needs_stamp && !reap::is_stamp_current(stamp, view.last_attached) {
-            let stamped = tmux::run(context, &[&["set-option", "-p", "-t", pane, STAMP, &now.to_string()]]);
+            let stamped = tmux::run_on(
+                context,
+                &session.pane,
+                &[&["set-option", "-p", "-t", pane, STAMP, &now.to_string()]],
+            );
             let Ok(_) = stamped else { continue };
             stamp = Some(now);
         }

@@ -12,6 +12,7 @@ use super::{ready, wake};
 use crate::api::send::{SendParams, Sent};
 use crate::api::{Code, Error, Result};
 use crate::host::claude::turns::Followed;
+use crate::host::claude::typing::View;
 use crate::host::claude::{summary, typing};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
@@ -146,10 +147,12 @@ fn deliver<'a>(
         } else if lock.is_none() {
             // From the next look until the message has arrived, this keeps out other senders and the reaper.
             lock = Some(Lock::place(context, &followed.entry().cwd)?);
-        } else if let Some(rows) = empty_box(context, session, &followed)? {
+        } else if let Some(view) = empty_box(context, session, &followed)? {
             failpoint::reach("send-checked");
             let mut delivery = Delivery::new(slug, message, followed);
-            type_message(context, session, &delivery.followed, message.inputs(rows))?;
+            if !type_message(context, session, &delivery.followed, &view, message.inputs(view.rows))? {
+                return Ok(None);
+            }
             message.warnings.iter().for_each(|warning| context.warn(warning));
             delivery.confirm(context, &session.pane.id, &mut vigil.changes)?;
             return Ok(Some(delivery));
@@ -158,8 +161,8 @@ fn deliver<'a>(
     Ok(None)
 }
 
-/// The height of the pane, if it shows an empty box. None if claude has moved on since the last look.
-fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Result<Option<usize>> {
+/// The pane, if it shows an empty box. None if claude has moved on since the last look.
+fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Result<Option<View>> {
     let slug = &session.slug;
     if followed.entry().bridge().is_none() {
         ensure_open(slug, &followed.transcript)?;
@@ -174,7 +177,7 @@ fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Resul
         let view = view?;
         let cause = match input_box(&view.screen) {
             _ if view.is_blocked => return Err(in_copy_mode(slug)),
-            InputBox::Empty => return Ok(Some(view.rows)),
+            InputBox::Empty => return Ok(Some(view)),
             InputBox::Draft => "has a draft in its input box",
             InputBox::Absent => "does not show its plain input box",
         };
@@ -194,24 +197,31 @@ fn in_copy_mode(slug: &str) -> Error {
         .hint(format!("leave the mode with `ccs attach {slug}` and q, and send again"))
 }
 
+/// False if claude had exited, and nothing was typed.
+///
 /// Enter is pressed once and never again: a second one would approve a permission prompt.
 fn type_message(
     context: &Context,
     session: &Session,
     followed: &Followed,
+    seen: &View,
     mut inputs: Vec<Input>,
-) -> Result<()> {
+) -> Result<bool> {
     let (slug, pane) = (&session.slug, &session.pane);
     inputs.push(Input::Enter);
     for (index, batch) in inputs.chunks(BATCH).enumerate() {
         if index > 0 && !has_taken_in(context, pane, followed) {
             return Err(cut_short(slug));
         }
-        if !typing::type_into(context, pane, batch)? {
-            return Err(if index == 0 { in_copy_mode(slug) } else { cut_short(slug) });
+        if !typing::type_into(context, pane, seen, batch)? {
+            return match index {
+                0 if followed.current().is_none() => Ok(false),
+                0 => Err(in_copy_mode(slug)),
+                _ => Err(cut_short(slug)),
+            };
         }
     }
-    Ok(())
+    Ok(true)
 }
 
 /// Waits until claude has read all that was typed, and tells whether it is still at its box with that.

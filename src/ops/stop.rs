@@ -10,6 +10,7 @@ use crate::api::{Code, Result};
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records, tmux};
+use crate::rules::pane::Pane;
 use crate::rules::record::Fate;
 use crate::rules::slug::base_name;
 
@@ -125,22 +126,27 @@ pub fn dismiss(context: &Context, session: &Session) {
 pub fn end_session(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
     let family = Family::of(&Tree::read(), sessions, session);
     let ended = family.end(CLAUDE_LIMIT / 2);
-    close(context, session, &["kill-session", "-t", &format!("={}:", session.pane.session)])?;
+    // A pane that ran claude with no shell after it has closed, and then another vouches for the session.
+    for pane in std::iter::once(&session.pane).chain(&session.other_panes) {
+        if close(context, session, pane, &["kill-session", "-t", &format!("={}:", pane.session)])? {
+            break;
+        }
+    }
     // Closing the pane hung up on claude, which is a second way of asking.
     ended.or_else(|_| family.finish(CLAUDE_LIMIT / 2))
 }
 
 /// Closes claude's own pane, which the caller has vacated. The tmux session goes with its last pane.
 pub fn close_pane(context: &Context, session: &Session) -> Result<()> {
-    close(context, session, &["kill-pane", "-t", &session.pane.id])
+    close(context, session, &session.pane, &["kill-pane", "-t", &session.pane.id]).map(drop)
 }
 
-fn close(context: &Context, session: &Session, command: &[&str]) -> Result<()> {
+/// False if the pane had closed by itself.
+fn close(context: &Context, session: &Session, pane: &Pane, command: &[&str]) -> Result<bool> {
     tracing::info!(slug = session.slug, "{}", command[0]);
-    tmux::run(context, &[command]).map(drop).or_else(|error| {
-        // A pane that ran claude with no shell after it has closed by itself.
+    tmux::run_on(context, pane, &[command]).map(|_| true).or_else(|error| {
         let panes = tmux::list_panes(context)?.finish()?;
-        if panes.iter().any(|pane| pane.id == session.pane.id) { Err(error) } else { Ok(()) }
+        if panes.iter().any(|now| now.id == pane.id) { Err(error) } else { Ok(false) }
     })
 }
 

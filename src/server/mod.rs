@@ -20,8 +20,8 @@ use tokio::task::JoinSet;
 use self::listener::Listener;
 use crate::api::{Code, Result, VERSION};
 use crate::host::context::{Caller, Context, PROGRAM_DIR};
-use crate::host::{lock, socket};
-use crate::ops::launch;
+use crate::host::socket;
+use crate::ops::leftovers;
 use crate::rules::settings::{self, Key};
 
 pub use discover::document;
@@ -67,8 +67,7 @@ pub fn run(connected: bool) -> Result<()> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(4096).build();
     let served = runtime.context("cannot start")?.block_on(serve(Arc::new(server), listener, first, idle));
-    lock::sweep(&own);
-    launch::sweep(&own);
+    leftovers::sweep(&own);
     Ok(served.context("cannot serve")?)
 }
 

@@ -66,19 +66,27 @@ pub fn grant(context: &Context, place: &Path) -> Result<bool> {
         .hint("run the command again"))
 }
 
+fn lock_path(file: &Path) -> PathBuf {
+    format!("{}.lock", file.display()).into()
+}
+
+/// Removes the file's [`SharedLock`] if Claude Code too would take it for abandoned.
+pub fn break_stale_lock(file: &Path) {
+    let path = lock_path(file);
+    if files::modified_ms(&path).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS) {
+        let _ = std::fs::remove_dir(&path);
+    }
+}
+
 /// The directory that Claude Code makes beside the file while it writes.
 struct SharedLock(PathBuf);
 
 impl SharedLock {
     fn take(file: &Path) -> Result<Self> {
-        let path = PathBuf::from(format!("{}.lock", file.display()));
+        let path = lock_path(file);
         let attempt = || match std::fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                if files::modified_ms(&path)
-                    .is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS)
-                {
-                    let _ = std::fs::remove_dir(&path);
-                }
+                break_stale_lock(file);
                 None
             }
             made => Some(made),

@@ -10,10 +10,15 @@ use crate::host::tmux;
 use crate::rules::message::Input;
 use crate::rules::pane::Pane;
 
+/// Only letters and digits are kept, so that the name can go back into a format.
+const PROGRAM: &str = "#{s/[^A-Za-z0-9]//:pane_current_command}";
+
 pub struct View {
     /// In copy mode or the like, tmux would drop the marks that make a paste one piece of text.
     pub is_blocked: bool,
     pub rows: usize,
+    /// What tmux calls the pane's program. It changes when a shell takes over from claude.
+    program: String,
     terminal: String,
     /// With its colours, as [`crate::rules::input_box`] needs it.
     pub screen: String,
@@ -35,27 +40,31 @@ fn blocked(pane: &Pane) -> String {
 }
 
 pub fn view(context: &Context, pane: &Pane) -> Result<View> {
-    let format = format!("{} #{{pane_height}} #{{pane_tty}}", blocked(pane));
+    let format = format!("{} #{{pane_height}} #{{pane_tty}} {PROGRAM}", blocked(pane));
     let capture = ["capture-pane", "-p", "-e", "-t", &pane.id];
     let printed = tmux::run(context, &[&capture, &["display-message", "-p", "-t", &pane.id, &format]])?;
     let (screen, facts) = printed.trim_end().rsplit_once('\n').unwrap_or_default();
-    let mut facts = facts.splitn(3, ' ');
+    let mut facts = facts.splitn(4, ' ');
     Ok(View {
         is_blocked: facts.next() != Some("0"),
         rows: facts.next().and_then(|rows| rows.parse().ok()).unwrap_or(0),
         terminal: facts.next().unwrap_or_default().to_owned(),
+        program: facts.next().unwrap_or_default().to_owned(),
         screen: screen.to_owned(),
     })
 }
 
-/// Types all of `inputs`, or none if the pane is blocked, and tells which.
+/// Types all of `inputs`, or none if the pane is blocked or has left the program that was `seen`, and
+/// tells which.
 ///
 /// It is one block of a tmux script, so no mode can begin between the check and the typing, a script that
 /// is cut short does nothing, and the text is in no process's arguments. Keys are pasted too, because
 /// `send-keys` would also reach every synchronised pane.
-pub fn type_into(context: &Context, pane: &Pane, inputs: &[Input]) -> Result<bool> {
+pub fn type_into(context: &Context, pane: &Pane, seen: &View, inputs: &[Input]) -> Result<bool> {
     let (id, buffer) = (&pane.id, format!("ccs-{}", uuid::Uuid::new_v4()));
-    let mut script = format!("if-shell -F -t {id} '{}' {{ display-message -p blocked }} {{\n", blocked(pane));
+    let program: String = seen.program.chars().filter(char::is_ascii_alphanumeric).collect();
+    let refusal = format!("#{{||:{},#{{!=:{PROGRAM},{program}}}}}", blocked(pane));
+    let mut script = format!("if-shell -F -t {id} '{refusal}' {{ display-message -p blocked }} {{\n");
     for input in inputs {
         let (text, flag) = match input {
             Input::Paste(text) => (text.as_str(), "-p"),

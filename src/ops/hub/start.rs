@@ -86,8 +86,21 @@ fn vacant(context: &Context, sessions: &Sessions, mut session: Session) -> Resul
     }
     let target = format!("={}:", session.pane.session);
     // The placeholder goes away by itself if the launch fails.
-    let open = ["new-window", "-P", "-F", "#{pane_id}", "-n", "claude", "-t", &target, "/bin/sleep", "60"];
-    session.pane.id = tmux::run(context, &[&open])?.trim().to_owned();
+    let open = [
+        "new-window",
+        "-P",
+        "-F",
+        "#{pane_id} #{pane_pid}",
+        "-n",
+        "claude",
+        "-t",
+        &target,
+        "/bin/sleep",
+        "60",
+    ];
+    let opened = tmux::run_on(context, &session.pane, &[&open])?;
+    let (id, pid) = opened.trim().split_once(' ').unwrap_or_default();
+    (session.pane.id, session.pane.pid) = (id.to_owned(), pid.parse().ok());
     Ok(session)
 }
 

@@ -173,7 +173,7 @@ fn record_strays(known: &Known) -> Result<()> {
             // Long labels are set in a second step, which the launch may not have reached.
             let labels = record.map(|record| record.options.labels).unwrap_or_default();
             if session.pane.labels.is_empty() && !labels.is_empty() {
-                tmux::set_labels(context, &session.pane.id, &labels)?;
+                tmux::set_labels(context, &session.pane, &labels)?;
                 session.pane.labels = ascii_json(&labels);
             }
             let fate = if session.state == State::Asleep { Fate::Asleep } else { Fate::Running };

@@ -1,0 +1,37 @@
+//! Clearing away what a killed server left. Each server does it as it exits.
+
+use std::fs;
+use std::time::Duration;
+
+use super::launch;
+use crate::host::claude::trust;
+use crate::host::context::Context;
+use crate::host::lock::{self, Lock};
+use crate::host::{clock, files};
+use crate::rules::settings::Key;
+
+/// No step between making one of these files and using it takes this long.
+const ABANDONED: Duration = Duration::from_secs(60);
+
+pub fn sweep(context: &Context) {
+    let scripts = files::entries(&launch::scripts(context)).map(|entry| entry.path());
+    let hub = context.place(Key::HubHome);
+    let replaced = [Key::TrustFile, Key::LaunchedFile, Key::DismissedFile].map(|key| context.path(key));
+    let of_hub = ["state.json", "paused", "CLAUDE.md", ".claude/settings.json"].map(|name| hub.join(name));
+    let is_abandoned = |file: &std::path::Path| {
+        files::modified_ms(file)
+            .is_some_and(|written| Duration::from_millis(clock::now_ms().abs_diff(written)) > ABANDONED)
+    };
+    scripts.filter(|script| is_abandoned(script)).for_each(|script| drop(fs::remove_file(script)));
+    for file in replaced.iter().chain(&of_hub) {
+        // Another server may be about to write one of the same name.
+        let temporary = files::temporary(file);
+        if is_abandoned(&temporary)
+            && let Ok(_lock) = Lock::file(context, file)
+        {
+            let _ = fs::remove_file(temporary);
+        }
+    }
+    trust::break_stale_lock(&context.path(Key::TrustFile));
+    lock::sweep(context);
+}

@@ -1,0 +1,113 @@
+"""Crashes at the worst moment, each staged on purpose. The soak test meets them by chance."""
+
+import os
+import time
+
+import pytest
+
+from support import alive, until
+
+
+def paused(world, step, *args):
+    """Start a command that stops at `step`, and return a function that lets it finish."""
+    gate = world.root / "gate"
+    process = world.spawn("ccs", *args, env={"CCS_FAILPOINT": f"{step}:{gate}"})
+    until(gate.with_suffix(".reached").exists, f"the command to reach {step}")
+
+    def finish():
+        gate.touch()
+        return world.finish(process)
+
+    return finish
+
+
+def used_session(world):
+    session = world.new(world.directory("api"))
+    world.talk("api", "hello")
+    return session
+
+
+def crash_claude(world):
+    world.kill(world.entry("api")["pid"])
+    until(lambda: world.ls()["api"]["status"] == "stopped")
+
+
+def tear(world, pid):
+    path = world.claude_dir / f"sessions/{pid}.json"
+    os.truncate(path, 20)
+
+
+@pytest.mark.parametrize(
+    ("step", "is_stopped", "command"),
+    [
+        ("launch-prepared", True, ["send", "api", "again"]),
+        ("gc-recorded", True, ["gc", "--yes"]),
+        ("signalled", False, ["kill", "api"]),
+    ],
+)
+def test_a_new_tmux_servers_pane_with_the_same_id_is_left_alone(world, step, is_stopped, command):
+    used_session(world)
+    pane = world.pane("api")
+    if is_stopped:
+        crash_claude(world)
+    finish = paused(world, step, *command)
+    world.kill(*world.processes("tmux: server"))
+    assert world.start_pane("cc/api", "exec sleep 600") == pane
+    pid = int(world.pane(pane, "pane_pid"))
+    finish()
+    assert alive(pid) and world.pane(pane, "pane_pid") == str(pid)
+
+
+@pytest.mark.parametrize("names_it", [True, False])
+def test_a_claude_whose_entry_is_torn_keeps_its_conversation(world, names_it):
+    place = world.directory("api")
+    outside = world.outside_claude(place, *(["--resume", world.write_transcript(place, "hi")] * names_it))
+    conversation = world.write_transcript(place, "hello", session_id=outside["sessionId"])
+    tear(world, outside["pid"])
+    world.ccs("new", place, "--session-id", conversation).fails(1, f"pid {outside['pid']}")
+    assert world.ccs("restore", place, "--yes").code == 1
+    assert len(world.launches()) == 1
+
+
+def test_a_claude_that_has_not_registered_yet_keeps_its_conversation(world):
+    place = world.directory("api")
+    conversation = world.write_transcript(place, "hello")
+    world.standin(never_register=True)
+    outside = world.terminal("claude", "--resume", conversation, cwd=place)
+    outside.expect("Loading")
+    world.ccs("new", place, "--session-id", conversation).fails(1, f"pid {outside.process.pid}")
+
+
+def test_a_claude_whose_entry_is_torn_is_not_taken_for_stuck(world):
+    session = used_session(world)
+    pid = world.entry("api")["pid"]
+    tear(world, pid)
+    world.ccs("new", session["path"], env={"CCS_NEW_TIMEOUT": 1}).fails(1, "could not be read")
+    assert alive(pid)
+
+
+def test_a_launch_that_outlives_its_server_is_not_doubled(world):
+    place = world.directory("api")
+    finish = paused(world, "launch-prepared", "new", place)
+    # This stands for the killed server's tmux command, which arrives after the next caller has looked.
+    world.shell_session("api", place)
+    finish().fails(1, "has just started api")
+    assert list(world.ls()) == ["api"]
+
+
+def test_a_message_is_not_typed_into_the_shell_that_follows_claude(world):
+    session = used_session(world)
+    finish = paused(world, "send-checked", "send", "api", "--wait", "touch ran")
+    crash_claude(world)
+    assert finish().ok().out == "echo: touch ran\n"
+    assert not os.path.exists(f"{session['path']}/ran")
+
+
+def test_a_half_written_trust_file_is_cleared_away(world):
+    place = world.directory("api", trusted=False)
+    assert world.ccs("trust", place, env={"CCS_FAILPOINT": "replace"}).code == 1
+    leftovers = [world.home / "..claude.json.ccs-tmp", world.home / ".claude.json.lock"]
+    for path in leftovers:
+        os.utime(path, (time.time() - 3600,) * 2)
+    world.ccs("ls", env={"CCS_SERVER_IDLE_MS": 1}).ok()
+    until(lambda: not any(path.exists() for path in leftovers), "the leftovers to go")
