@@ -156,6 +156,7 @@ def test_the_timer_keeps_the_hub_alive(systemd, has_socket_unit):
     second = new_hub(first)
     systemd.kill(int(systemd.pane("hub", "pid")), second)
     third = new_hub(second)
+    assert cgroup(third).endswith(".scope")
     until(lambda: is_quiet(systemd), "a moment between ticks with no ccs process")
     assert systemd.tmux_sessions() == ["cc/hub"]
 

@@ -47,6 +47,8 @@ fn start(caller: &Caller, socket: &Path) -> Result<UnixStream> {
             .stderr(Stdio::null());
         // The server outlives this caller, so it gets none of the caller's settings or secrets.
         command.env_clear().envs(caller.env.iter().filter(|(name, _)| OF_THE_USER.contains(&name.as_str())));
+        // Under a timer, this tells the server to start tmux outside the timer's service.
+        command.envs(caller.env.get_key_value("INVOCATION_ID"));
         command.env("CCS_SOCKET", socket).env(Key::ServerIdleMs.name(), settings.text(Key::ServerIdleMs));
         // It forks at once, and this waits only for that.
         command.status().map(|_| ours)
