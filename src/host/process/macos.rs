@@ -29,16 +29,33 @@ pub fn process(pid: u32) -> Option<Process> {
     // SAFETY: each type is the one that its flavor fills.
     let (bsd, task) = unsafe {
         (
-            info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?,
+            info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO),
             info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO),
         )
     };
+    let Some(bsd) = bsd else { return of_another_user(pid) };
     (bsd.pbi_status != libc::SZOMB).then(|| Process {
         pid,
         parent: bsd.pbi_ppid,
         start: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec,
         name: String::from_utf8_lossy(&bytes(&bsd.pbi_comm)).into_owned(),
         rss_kib: task.map_or(0, |task| task.pti_resident_size / 1024),
+    })
+}
+
+/// The kernel keeps the full record of another user's process to itself. Unseen, a `sudo vim` would leave
+/// its pane looking vacant. Its start is unknown, and counts as later than any registry entry's.
+fn of_another_user(pid: u32) -> Option<Process> {
+    // SAFETY: the type is the one that the flavor fills.
+    let short = unsafe { info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)? };
+    (short.pbsi_status != libc::SZOMB && short.pbsi_uid != rustix::process::geteuid().as_raw()).then(|| {
+        Process {
+            pid,
+            parent: short.pbsi_ppid,
+            start: u64::MAX,
+            name: String::from_utf8_lossy(&bytes(&short.pbsi_comm)).into_owned(),
+            rss_kib: 0,
+        }
     })
 }
 
