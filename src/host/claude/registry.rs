@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::{clock, files};
-use crate::rules::settings::Key;
+use crate::rules::settings::{self, Key};
 
 /// An optional field whose type a later release may change. That must not hide a live process.
 fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<Option<T>, D::Error> {
@@ -112,6 +112,11 @@ pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
     (whole && entry.belongs_to(&process)).then_some(Claude { entry, process })
+}
+
+/// As [`read`], from the registry that the process itself writes in, which need not be the caller's.
+pub fn read_own(process: &Process) -> Option<Claude> {
+    read(&process.cwd()?.join(settings::claude_home(&process.environment())).join("sessions"), process.pid)
 }
 
 fn parse(file: &Path) -> Option<Entry> {

@@ -32,6 +32,10 @@ pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{pid}/cmdline")).ok()
 }
 
+pub fn environment(pid: u32) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{pid}/environ")).ok()
+}
+
 pub fn cwd(pid: u32) -> Option<PathBuf> {
     let link = format!("/proc/{pid}/cwd");
     let path = fs::read_link(&link).ok()?;

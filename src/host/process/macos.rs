@@ -70,8 +70,16 @@ pub fn pids() -> Vec<u32> {
     pids
 }
 
-/// The NUL-separated arguments. The kernel puts their count and the program's path before them, and the environment after.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
+    Some(arguments_and_environment(pid)?.0)
+}
+
+pub fn environment(pid: u32) -> Option<Vec<u8>> {
+    Some(arguments_and_environment(pid)?.1)
+}
+
+/// Both are NUL-separated. The kernel puts the count of arguments and the program's path before them.
+fn arguments_and_environment(pid: u32) -> Option<(Vec<u8>, Vec<u8>)> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int];
     let mut buffer = vec![0_u8; 1 << 20];
     let mut size = buffer.len();
@@ -80,8 +88,9 @@ pub fn arguments(pid: u32) -> Option<Vec<u8>> {
         == 0)
         .then_some(())?;
     let (count, rest) = buffer[..size].split_first_chunk()?;
-    let words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
-    Some(words.take(c_int::from_ne_bytes(*count) as usize).collect::<Vec<_>>().join(&0))
+    let mut words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
+    let arguments = words.by_ref().take(c_int::from_ne_bytes(*count) as usize).collect::<Vec<_>>().join(&0);
+    Some((arguments, words.collect::<Vec<_>>().join(&0)))
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {

@@ -12,6 +12,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 pub use system::boot_ms;
 
+use crate::rules::settings::Environment;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Process {
     pub pid: u32,
@@ -62,6 +64,13 @@ impl Process {
             .filter(|word| !word.is_empty())
             .map(text)
             .collect()
+    }
+
+    /// The variables that it was started with.
+    pub fn environment(&self) -> Environment {
+        let text = String::from_utf8_lossy(&system::environment(self.pid).unwrap_or_default()).into_owned();
+        let pairs = text.split('\0').filter_map(|pair| pair.split_once('='));
+        pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {
