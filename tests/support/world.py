@@ -102,7 +102,15 @@ class World(Claude, Panes, Repos):
             start_new_session=True,
         )
         out, err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
+        if "CCS_FAILPOINT" in (env or {}) and "the server went away" in err:
+            self.outwait_dying_server()
         return Result(args, done.returncode, out, err)
+
+    def outwait_dying_server(self):
+        """A killed server may close its listener later than its connections, and swallow the next call."""
+        with contextlib.suppress(OSError), Rpc(self.socket) as probe:
+            probe.send({"jsonrpc": "2.0", "id": 1, "method": "hello"})
+            probe.reader.readline()
 
     def spawn(self, *args, env=None, cwd=None, **streams):
         """Start a command in the background, and return its Popen, with text pipes for its output."""
