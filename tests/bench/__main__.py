@@ -1,0 +1,30 @@
+import argparse
+import os
+import platform
+import subprocess
+
+from . import cleaning, launching, listing, load, talking
+
+PARTS = {
+    "listing": listing.listings,
+    "methods": listing.methods,
+    "load": load.run,
+    "launching": launching.run,
+    "talking": talking.run,
+    "cleaning": cleaning.run,
+}
+
+parser = argparse.ArgumentParser(
+    prog="scripts/bench", description="Print ccs's speed as ratios, in Markdown."
+)
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+parts = parser.parse_args().parts or list(PARTS)
+if unknown := set(parts) - set(PARTS):
+    parser.error(f"there is no part called {', '.join(unknown)}")
+
+tools = [
+    subprocess.check_output(command, text=True).strip() for command in (["tmux", "-V"], ["git", "--version"])
+]
+print(f"{os.cpu_count()} cores, {platform.system()} on {platform.machine()}, {', '.join(tools)}")
+for part in parts:
+    PARTS[part]()
