@@ -23,18 +23,19 @@ def life(world):
     (slug,) = world.ls("--label", f"life={name}")
     world.ccs("send", slug, "--wait", "hello").ok()
     yield "`promote`", "promote", {"slug": slug, "directory": place}, ["promote", slug, place]
+    world.write(f"{place}/notes.md")
 
-    def planned():
-        items = world.ccs("reap", "--idle", "1ms", "--json").json["items"]
-        return [item for item in items if item["slug"] == name and item["action"] == "reap"]
+    def planned(action, *words):
+        items = world.ccs(*words, "--json").json["items"]
+        return [item for item in items if (item["slug"], item["action"]) == (name, action)]
 
     # The CLI would reap every session, so this step is timed through the other three alone.
-    yield "`reap.apply`", "reap.apply", {"items": until(planned)}, None
+    yield "`reap.apply`", "reap.apply", {"items": until(lambda: planned("reap", "reap", "--idle", "1ms"))}, None
     yield "`kill`", "kill", {"slug": name}, ["kill", name]
     items = world.ccs("restore", place, "--json").json["ready"]
     yield "`restore.apply`", "restore.apply", {"items": items}, ["restore", place, "--yes"]
     world.exit(name)
-    items = until(lambda: [item for item in world.ccs("gc", "--json").json["items"] if item["slug"] == name])
+    items = until(lambda: planned("remove", "gc"))
     yield "`gc.apply`", "gc.apply", {"items": items}, ["gc", "--yes"]
     world.outside_claude(place, "--resume", items[0]["sessionId"])
     yield "`adopt`", "adopt", {"target": place}, ["adopt", place]

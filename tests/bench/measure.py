@@ -18,7 +18,7 @@ def command(world, *args, env=None, codes=(0,)):
 
     def run():
         _, status = os.waitpid(os.posix_spawn(program, args, env, file_actions=quiet), 0)
-        assert os.waitstatus_to_exitcode(status) in codes, f"{args} failed"
+        assert os.waitstatus_to_exitcode(status) in codes, world.run(*args, env=env)
 
     return run
 
