@@ -196,3 +196,11 @@ def test_a_rerun_finishes_a_promotion_although_restore_made_the_scratch_director
     world.ccs("restore", session["slug"], "--yes").ok()
     world.ccs("promote", session["slug"], "parser").ok()
     assert_promoted(world, session, world.home / "parser")
+
+
+def test_adopt_takes_a_promoted_conversation_in_its_new_place(world):
+    session, place = scratch_session(world), world.home / "kept"
+    world.ccs("promote", session["slug"], place).ok()
+    world.ccs("kill", "kept").ok()
+    world.outside_claude(place, "--resume", session["sessionId"])
+    assert world.ccs("adopt", place).ok().json["sessionId"] == session["sessionId"]

@@ -142,7 +142,8 @@ fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entr
         let message = format!("claude (pid {pid}) has no transcript, so there is nothing to resume");
         return Err(Code::NoTranscript.error(message).hint("send it a message first, or use `ccs new`"));
     };
-    if let Some(reason) = restore::obstacle(context, cwd, Some(&file), None) {
+    let record = records::find(context, session_id)?;
+    if let Some(reason) = restore::obstacle(context, cwd, Some(&file), record.as_ref()) {
         let message = format!("claude (pid {pid}) cannot be adopted: {reason}");
         return Err(Code::Fail.error(message).hint("it was left running"));
     }
