@@ -12,7 +12,6 @@ use crate::api::{Code, Result};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript;
 use crate::host::context::{Context, PROGRAM_DIR};
-use crate::host::lock::Lock;
 use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::rules::launch::{self, Arguments};
 use crate::rules::pane::Start;
@@ -21,7 +20,7 @@ use crate::rules::settings::Key;
 use crate::rules::slug;
 use crate::rules::text::{shell_line, shell_path};
 
-/// The caller holds the lock of the place, and the [`claim`] on a conversation that already exists,
+/// The caller holds the lock of the place, and that of a conversation that already exists,
 /// until the launch is ready.
 pub struct Launch<'a> {
     /// For a new tmux session. If the name is taken, a hash is added.
@@ -42,14 +41,6 @@ pub struct Launch<'a> {
 pub struct Started {
     pub slug: String,
     pub seat: Seat,
-}
-
-/// Locks a conversation and looks afresh, failing if any process has it.
-pub fn claim(context: &Context, id: &str) -> Result<(Lock, Sessions)> {
-    let lock = Lock::conversation(context, id)?;
-    let sessions = Sessions::observe(context)?;
-    ensure_unheld(&sessions, id, None)?;
-    Ok((lock, sessions))
 }
 
 /// Fails if a process has the conversation, other than in the session that is about to be `replaced`.
