@@ -221,6 +221,7 @@ def test_a_long_message_stops_when_claude_dies(world):
     finish = paused_send(world, "send-batch", "touch ran\n" * 1000)
     world.kill(world.entry("api")["pid"])
     finish().fails(1, "not submitted")
+    until(lambda: world.ls()["api"]["status"] == "stopped")
     world.keys("api", "C-c")
     world.type("api", "touch later")
     until(lambda: os.path.exists(f"{session['path']}/later"))
