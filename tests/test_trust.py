@@ -151,3 +151,11 @@ def test_real_sessions_that_start_together_lose_no_trust(real):
     repos = [real.repo(f"r{number}") for number in range(6)]
     parallel(real.new, repos)
     assert real.trusted() == set(map(str, repos))
+
+
+def test_a_directory_that_only_claims_to_be_a_worktree_is_not_trusted(world):
+    repo = world.repo("api")
+    worktree, copy = world.worktree(repo, "fix"), world.directory("unpacked", trusted=False)
+    world.write(copy / ".git", (worktree / ".git").read_text())
+    world.ccs("new", copy).fails(1, "ccs trust")
+    assert str(copy) not in world.trust_file.read_text()

@@ -28,7 +28,7 @@ pub fn settle(context: &Context, place: &Path) -> Result<()> {
     if trust::is_trusted(context, place)? {
         return Ok(());
     }
-    let main = linked::Worktrees::default().link(place).map(|(_, main)| main);
+    let main = linked::confirmed_main(place);
     let is_own = place == context.place(Key::HubHome)
         || (scratch::is_scratch(context, place) && scratch::is_empty(place))
         || Ghq::of(context)

@@ -34,18 +34,35 @@ impl Worktrees {
 
     /// A linked worktree's own git directory, and its main checkout.
     pub fn link(&mut self, place: &Path) -> Option<(PathBuf, PathBuf)> {
-        let mut buffer = [0; 4096];
-        let link =
-            files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
-        let git_dir = place.join(OsStr::from_bytes(link));
+        let git_dir = linked_git_dir(place)?;
         let common = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
         let main = self.main_checkouts.entry(common.to_owned()).or_insert_with(|| main_checkout(common));
         Some((git_dir.clone(), main.clone()?))
     }
 }
 
+/// Where a checkout's `.git` leads, if that is a file.
+fn linked_git_dir(place: &Path) -> Option<PathBuf> {
+    let mut buffer = [0; 4096];
+    let link =
+        files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
+    Some(place.join(OsStr::from_bytes(link)))
+}
+
 pub fn worktree(context: &Context, place: &Path) -> Option<Worktree> {
     Worktrees::default().at(context, place)
+}
+
+/// The main checkout, if that names the directory as its worktree too. Any download can hold a `.git`
+/// file that claims to be one.
+pub fn confirmed_main(place: &Path) -> Option<PathBuf> {
+    let (git_dir, main) = Worktrees::default().link(place)?;
+    let mut buffer = [0; 4096];
+    let back = files::read_start(git_dir.join("gitdir"), &mut buffer)?.trim_ascii_end();
+    let named = git_dir.join(OsStr::from_bytes(back)).parent()?.canonicalize().ok()?;
+    // A git directory that came with the download could name any checkout as its main one.
+    let own = linked_git_dir(&main).unwrap_or(main.join(".git")).canonicalize().ok()?;
+    (named == place && git_dir.canonicalize().ok()?.starts_with(own)).then_some(main)
 }
 
 fn main_checkout(common: &Path) -> Option<PathBuf> {
