@@ -42,8 +42,9 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
         let message = format!("{slug} is the session that this command runs in");
         return Err(Code::OwnSession.error(message).hint("use `ccs kill --self`, or --force"));
     }
-    if session.entry().is_some_and(|entry| entry.is_working()) && !force {
-        let message = format!("{slug} is working (its status is {})", session.status());
+    let claude = session.claude().cloned().or_else(|| stop::registered_elsewhere(session));
+    if let Some(Claude { entry, .. }) = claude.filter(|claude| claude.entry.is_working() && !force) {
+        let message = format!("{slug} is working (its status is {})", entry.status.unwrap_or_default());
         return Err(Code::Working
             .error(message)
             .hint(format!("let it finish with `ccs wait {slug}`, or use --force")));

@@ -5,11 +5,13 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, getsid};
 
 use super::launch;
-use super::sessions::{Session, Sessions};
+use super::sessions::{Session, Sessions, State};
 use crate::api::{Code, Result};
+use crate::host::claude::registry::{self, Claude};
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records, tmux};
+use crate::rules::input_box::{InputBox, input_box};
 use crate::rules::pane::Pane;
 use crate::rules::record::Fate;
 use crate::rules::slug::base_name;
@@ -99,13 +101,35 @@ fn is_claude_daemon(process: &Process, claude: &Process) -> bool {
         && (process.name == claude.name || before.any(|word| word.contains("claude")))
 }
 
-/// Ends a session's claude. Its pane stays.
+/// The claude of a session that only looks as if it were starting, since it registers where the caller
+/// does not look.
+pub fn registered_elsewhere(session: &Session) -> Option<Claude> {
+    let pane = session.pane.pid.filter(|_| session.state == State::Starting).and_then(Process::get)?;
+    Tree::read().below(pane.pid, Process::is_tmux).iter().chain([&pane]).find_map(registry::read_own)
+}
+
+/// Fails if a claude that the registry does not show has started after all, and so may be in a turn.
+fn ensure_stuck(context: &Context, session: &Session) -> Result<()> {
+    let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]])?;
+    if input_box(&screen) == InputBox::Absent && registered_elsewhere(session).is_none() {
+        return Ok(());
+    }
+    let (slug, directory) = (&session.slug, registry::directory(context));
+    Err(Code::Fail
+        .error(format!("claude is running in {slug}, but is not registered in {}", directory.display()))
+        .hint(format!(
+            "use the CLAUDE_CONFIG_DIR that it was started with, or look with `ccs attach {slug}`"
+        )))
+}
+
+/// Ends a session's claude that is stuck before registering. Its pane stays.
 pub fn end_claude(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
+    ensure_stuck(context, session)?;
     context.progress(format!("ending {}", session.slug));
     Family::of(&Tree::read(), sessions, session).end(CLAUDE_LIMIT)
 }
 
-/// As [`end_claude`], with a last look between the slow search for its descendants and the signal.
+/// Ends a session's claude, with a last look between the slow search for its descendants and the signal.
 pub fn end_claude_if(
     sessions: &Sessions,
     session: &Session,
