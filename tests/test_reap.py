@@ -295,3 +295,13 @@ def test_a_recycled_pid_gets_no_signal(world):
     world.write_entry(bystander.pid, world.home, procStart="1", tmux="cc/api:@0.%0")
     put_to_sleep(world, "api")
     assert bystander.poll() is None
+
+
+def test_a_conversation_that_has_no_transcript_stays_in_its_claude(world):
+    session = world.new(world.repo("api"))
+    world.talk("api", "hello")
+    pid = world.entry("api")["pid"]
+    until(lambda: plan(world)["api"]["action"] == "reap")
+    os.unlink(session["transcript"])
+    assert "could not be woken" in reap(world)["api"]["reason"]
+    assert alive(pid)

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::launch::{self, Launch};
 use super::sessions::{Locked, Session, Sessions};
 use super::stop::{self, Family};
+use super::wake;
 use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
 use crate::api::{Code, Outcome, Result};
 use crate::host::claude::registry::{self, Entry};
@@ -73,9 +74,6 @@ fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<Verdict> {
     if (&session.id, idle_since) != (&item.session_id, item.idle_since) {
         return Ok(Verdict::Keep("it has been used since the plan".into()));
     }
-    if !place.is_dir() {
-        return Ok(Verdict::Keep("its directory is gone, so it could not be woken".into()));
-    }
 
     // The record comes first: it is what makes the session asleep, not stopped, if the server dies below.
     launch::remember(context, session, Fate::Asleep)?;
@@ -139,6 +137,10 @@ fn judge(
     };
     // These cost a process and a whole transcript, so they are looked at only when nothing else keeps it.
     if let (Verdict::Reap(_), Some(entry)) = (reap::decide(&facts, limit), entry) {
+        let is_used = |record: &Record| record.id == entry.session_id && record.used;
+        let used = entry.prompted_at.is_some() || records.iter().any(is_used);
+        facts.directory_gone = !entry.cwd.is_dir();
+        facts.unresumable = wake::start_for(context, &entry.cwd, &entry.session_id, used).is_err();
         facts.scheduled = schedule::has_job(entry, session.transcript(context).as_deref());
         let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]]);
         facts.box_in_use = !screen.is_ok_and(|screen| input_box(&screen) == InputBox::Empty);

@@ -16,6 +16,9 @@ pub struct Facts<'a> {
     pub by_hand: bool,
     /// None if the clock could not be started.
     pub idle_ms: Option<u64>,
+    pub directory_gone: bool,
+    /// It has been used and has no transcript to go on from, so its claude holds the only copy.
+    pub unresumable: bool,
     pub scheduled: bool,
     pub box_in_use: bool,
 }
@@ -40,6 +43,8 @@ pub fn decide(facts: &Facts, limit_ms: u64) -> Verdict {
         (facts.by_hand, "its claude was started by hand".into()),
         (facts.idle_ms.is_none(), "its age is unknown".into()),
         (facts.idle_ms < Some(limit_ms), format!("{idle}, of the {} allowed", span(limit_ms))),
+        (facts.directory_gone, "its directory is gone, so it could not be woken".into()),
+        (facts.unresumable, "it has no transcript to resume, so it could not be woken".into()),
         (facts.scheduled, "it may have a scheduled job".into()),
         (facts.box_in_use, "its input box is not plain and empty".into()),
     ];
@@ -83,6 +88,8 @@ mod tests {
             (Facts { by_hand: true, ..idle() }, 1, "by hand"),
             (Facts { idle_ms: None, ..idle() }, 1, "unknown"),
             (idle(), 5001, "allowed"),
+            (Facts { directory_gone: true, ..idle() }, 1, "directory"),
+            (Facts { unresumable: true, ..idle() }, 1, "transcript"),
             (Facts { scheduled: true, ..idle() }, 1, "scheduled"),
             (Facts { box_in_use: true, ..idle() }, 1, "input box"),
         ] {
