@@ -1,5 +1,7 @@
 """Someone who switches from the shell version keeps their sessions and files, with no migration."""
 
+import pytest
+
 from support import new_id, until
 
 
@@ -61,3 +63,18 @@ def test_old_lines_survive_while_their_transcript_or_process_does(world):
         assert lines == sorted(
             [[kept, str(place)], [live, str(place)], [session["sessionId"], session["path"]]]
         )
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_stopped_pane_wakes_where_its_conversation_was_and_not_where_its_shell_is(world, is_recorded):
+    place, other = world.directory("app"), world.directory("other")
+    session_id = world.shell_session("app", place)
+    world.talk("app", "hello")
+    if is_recorded:
+        world.write(world.config_dir / "launched", f"{session_id}\t{place}\n")
+    world.exit("app")
+    until(lambda: world.ls()["app"]["status"] == "stopped")
+    world.keys("app", f"cd {other}", "Enter")
+    until(lambda: world.ls()["app"]["path"] == str(other))
+    world.ccs("send", "app", "again").ok()
+    assert world.entry(session_id)["cwd"] == str(place)

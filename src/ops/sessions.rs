@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::api::{Code, Labels, Result};
 use crate::host::claude::registry::{self, Claude, Entry};
-use crate::host::claude::transcript;
+use crate::host::claude::{places, transcript};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::process::{Process, Tree};
@@ -159,7 +159,7 @@ impl Sessions {
                     let (id, cwd) = (claude.entry.session_id.clone(), claude.entry.cwd.clone());
                     (State::Live(claude.into()), Some(id), Some(cwd.clone()), Some(cwd))
                 }
-                None => without_claude(&pane, records.get(&pane.id), &tree),
+                None => without_claude(context, &pane, records.get(&pane.id), &tree),
             };
             let (slug, attached) = (pane.session[prefix.len()..].to_owned(), viewed.contains(&pane.id));
             managed.push(Session { slug, pane, other_panes, state, id, place, cwd, attached });
@@ -271,6 +271,7 @@ fn by_pane(records: Vec<Record>) -> HashMap<String, Vec<Record>> {
 
 /// The state, conversation, place and current directory of a pane that has no registered claude.
 fn without_claude(
+    context: &Context,
     pane: &Pane,
     records: Option<&Vec<Record>>,
     tree: &LazyCell<Tree, impl FnOnce() -> Tree>,
@@ -291,8 +292,18 @@ fn without_claude(
     };
     let id = record.map(|record| &record.id).or(pane.launch.as_ref().map(|(_, id)| id)).cloned();
     let cwd = process.and_then(|process| process.cwd()).filter(|cwd| cwd.to_str().is_some());
-    let place = record.map(|record| record.path.clone()).or(cwd.clone());
+    let began_in =
+        || unseated_place(context, id.as_deref().filter(|_| state == State::Stopped)?, cwd.as_deref()?);
+    let place = record.map(|record| record.path.clone()).or_else(began_in).or(cwd.clone());
     (state, id, place.clone(), cwd.or(place))
+}
+
+/// The directory of a conversation that the shell version started. Its pane's shell may have left that.
+fn unseated_place(context: &Context, id: &str, cwd: &Path) -> Option<PathBuf> {
+    match records::find(context, id).ok().flatten() {
+        Some(record) => Some(record.path).filter(|path| record.fate.is_none() && path.is_absolute()),
+        None => places::home(&transcript::find(context, cwd, id)?),
+    }
 }
 
 /// Whether a pane's process is still the command that runs claude, and not yet the shell after it.
