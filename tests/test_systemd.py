@@ -167,3 +167,16 @@ def test_the_timer_keeps_the_hub_alive(systemd, has_socket_unit):
     systemd.ccs("hub", "down").ok()
     systemd.systemctl("start", "local-ccs-hub.service").ok()
     assert systemd.tmux_sessions() == []
+
+
+def test_a_session_outlives_the_users_own_service_that_started_it(systemd):
+    variables = [f"--setenv={name}={value}" for name, value in systemd.environment().items()]
+    command = ["sh", "-c", '"$0" new "$1" && touch "$2" && exec sleep 600', BIN_DIR / "ccs"]
+    started = systemd.root / "started"
+    systemd.run(
+        "systemd-run", "--user", "-u", "board", *variables, *command, systemd.repo("api"), started
+    ).ok()
+    until(started.exists)
+    claude = systemd.entry("api")["pid"]
+    systemd.systemctl("stop", "board").ok()
+    assert alive(claude)
