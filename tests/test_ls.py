@@ -317,3 +317,9 @@ def test_mcp_failures(world):
     assert rows[0] == {"slug": "api", "sessionId": session["sessionId"], "failed": ["broken", "down"]}
     assert rows[1]["failed"] == []
     assert table(world.ccs("ls", "--mcp"))[-2:] == [["api", "NG", "broken,down"], ["web", "ok", "-"]]
+
+
+def test_a_server_that_hangs_up_on_every_client_is_not_one_without_sessions(world):
+    # This is what tmux 3.4 says of a server that runs 3.6.
+    world.script("tmux", "echo server exited unexpectedly >&2; exit 1")
+    world.ccs("ls").fails(1, "server exited unexpectedly", "CCS_TMUX_BIN")

@@ -1,6 +1,7 @@
 //! The caller's tmux server. Panes are always named by id, since tmux matches names by prefix.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::context::Context;
 use super::process::{self, Process};
@@ -14,6 +15,9 @@ const LABELS: &str = "@ccs_labels";
 
 /// The longest labels that go on a command line, of which tmux takes about 16 kB.
 const INLINE_BYTES: usize = 8000;
+
+/// How long a tmux server may take to exit.
+const EXIT_LIMIT: Duration = Duration::from_secs(5);
 
 const SEAT_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{socket_path}";
 
@@ -71,15 +75,27 @@ pub fn source(context: &Context, script: String) -> Result<String> {
 }
 
 /// A listing that is under way.
-pub struct Listing(Running);
+pub struct Listing<'a>(Running, &'a Context);
 
-pub fn list_panes(context: &Context) -> Result<Listing> {
-    command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.start().map(Listing).map_err(failed)
+pub fn list_panes(context: &Context) -> Result<Listing<'_>> {
+    let running = command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.start().map_err(failed)?;
+    Ok(Listing(running, context))
 }
 
-impl Listing {
+impl Listing<'_> {
     pub fn finish(self) -> Result<Vec<Pane>> {
-        let output = self.0.finish().map_err(failed)?;
+        let mut output = self.0.finish().map_err(failed)?;
+        // A server that is exiting hangs up for a moment. One of another release may do so for good.
+        let began = Instant::now();
+        while ["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {
+            if began.elapsed() > EXIT_LIMIT {
+                let hint = "if the server is of another release, set CCS_TMUX_BIN to the tmux that started it, \
+                            or end its server and run `ccs restore --last`";
+                return Err(failed(output.error()).hint(hint));
+            }
+            std::thread::sleep(Duration::from_millis(20));
+            output = list_panes(self.1)?.0.finish().map_err(failed)?;
+        }
         if !output.status.success() && !has_no_sessions(&output) {
             return Err(failed(output.error()));
         }
@@ -89,7 +105,7 @@ impl Listing {
 
 /// Any other failure must not pass for an empty list, which would make every session look ended.
 fn has_no_sessions(output: &Output) -> bool {
-    ["no server running", "No such file or directory)", "no current target", "server exited", "lost server"]
+    ["no server running", "No such file or directory)", "no current target"]
         .iter()
         .any(|phrase| output.stderr.contains(phrase))
 }
