@@ -50,8 +50,6 @@ fn start(caller: &Caller, socket: &Path) -> Result<UnixStream> {
         // Under a timer, this tells the server to start tmux outside the timer's service.
         command.envs(caller.env.get_key_value("INVOCATION_ID"));
         command.env("CCS_SOCKET", socket).env(Key::ServerIdleMs.name(), settings.text(Key::ServerIdleMs));
-        // Started within a service, it must know to put a tmux server in a scope that outlives that.
-        command.envs(caller.env.get_key_value("INVOCATION_ID"));
         // It forks at once, and this waits only for that.
         command.status().map(|_| ours)
     };

@@ -17,7 +17,7 @@ use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
 
 /// The first release that reads commands from its standard input.
-const OLDEST_TMUX: [u32; 2] = [3, 1];
+const OLDEST_TMUX: [u32; 2] = [3, 2];
 
 pub const REINSTALL: &str = "cargo install --locked --force --path .  # in a checkout of ccs";
 
