@@ -41,7 +41,7 @@ fn holder(context: &Context, id: &str, place: &Path, own_pane: Option<u32>) -> O
     let tree = std::cell::LazyCell::new(Tree::read);
     let may_hold = |process: &Process| {
         // A tmux server keeps the arguments and the directory of the launch that started it.
-        if Some(process.pid) == own_pane || process.name == "tmux: server" {
+        if Some(process.pid) == own_pane || process.is_tmux_server() {
             return false;
         }
         if process.cwd().as_deref() != Some(place) {

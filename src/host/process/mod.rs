@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getsid, kill_process};
 
 pub use system::boot_ms;
 
@@ -80,6 +80,11 @@ impl Process {
     /// A tmux server or client, or a pane that tmux has forked and that runs nothing yet.
     pub fn is_tmux(&self) -> bool {
         self.name == "tmux" || self.name.starts_with("tmux: ")
+    }
+
+    /// Only on Linux does its name say so. Everywhere, it leads a session of its own, and a client does not.
+    pub fn is_tmux_server(&self) -> bool {
+        self.is_tmux() && Pid::from_raw(self.pid as i32).is_some_and(|pid| getsid(Some(pid)) == Ok(pid))
     }
 
     /// Itself, its parent, and so on upward.
