@@ -551,3 +551,15 @@ def test_races_never_give_a_conversation_to_two(world, before):
     assert len(world.launches()) == 2
     assert [entry["sessionId"] for entry in world.registry()] == [session_id]
     assert list(world.ls()) == ["api"]
+
+
+def test_last_looks_past_a_server_that_ended_with_its_last_session(world):
+    world.new(world.repo("api"))
+    interrupted = world.talk("api", "hello")
+    world.reboot()
+    world.new(world.repo("web"))
+    world.talk("web", "a quick question")
+    tmux = int(world.pane("web", "pid"))
+    world.ccs("kill", "web").ok()
+    until(lambda: not alive(tmux))
+    assert ids(plan(world, "--last")["ready"]) == {"api": interrupted}

@@ -83,7 +83,7 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
     change(&mut records);
 
     let interrupted: HashSet<_> =
-        record::interrupted(&records, is_alive).iter().map(|r| r.id.clone()).collect();
+        record::interrupted(&records, process::boot_id(), is_alive).iter().map(|r| r.id.clone()).collect();
     let live = LazyCell::new(|| registry::live(context));
     records.retain_mut(|record| {
         let written = transcript::predicted(context, &record.path, &record.id).exists();

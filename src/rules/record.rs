@@ -189,11 +189,18 @@ pub fn put(records: &mut Vec<Record>, record: Record) {
     records.push(record);
 }
 
-/// What was running or asleep when the last tmux server on each socket went down.
-pub fn interrupted(records: &[Record], is_alive: impl Fn(&Server) -> bool) -> Vec<&Record> {
+/// What was running or asleep when the last tmux server on each socket went down. `boot` is the present one.
+pub fn interrupted<'a>(
+    records: &'a [Record],
+    boot: &str,
+    is_alive: impl Fn(&Server) -> bool,
+) -> Vec<&'a Record> {
     let mut alive = HashMap::new();
     let mut last: HashMap<&str, &Server> = HashMap::new();
-    for server in records.iter().filter_map(Record::server) {
+    // A server that has exited since the boot because its last session ended did not go down.
+    let counts =
+        |record: &&Record| record.is_open() || record.server().is_some_and(|server| server.boot != boot);
+    for server in records.iter().filter(counts).filter_map(Record::server) {
         if !*alive.entry((server.pid, server.start, &server.boot)).or_insert_with(|| is_alive(server)) {
             let latest = last.entry(&server.socket).or_insert(server);
             if latest.came_before(server) {
@@ -217,7 +224,10 @@ mod tests {
     }
 
     fn last(records: &[Record], alive: u32) -> Vec<&str> {
-        interrupted(records, |server| server.pid == alive).iter().map(|record| record.id.as_str()).collect()
+        interrupted(records, "b", |server| server.pid == alive)
+            .iter()
+            .map(|record| record.id.as_str())
+            .collect()
     }
 
     #[test]
@@ -249,6 +259,13 @@ mod tests {
     #[test]
     fn a_server_that_only_had_the_hub_does_not_count() {
         assert_eq!(last(&[on("a", 1, "%0"), Record { hub: true, ..on("hub", 2, "%0") }], 0), ["a"]);
+    }
+
+    #[test]
+    fn a_server_whose_sessions_were_all_ended_counts_only_after_a_reboot() {
+        let records = [on("a", 1, "%0"), Record { fate: Some(Fate::Ended), ..on("b", 2, "%0") }];
+        assert_eq!(last(&records, 0), ["a"]);
+        assert!(interrupted(&records, "a later boot", |_| false).is_empty());
     }
 
     #[test]

@@ -46,7 +46,7 @@ impl<'a> Usage<'a> {
     pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
         let context = request.context;
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
-        let interrupted = record::interrupted(&records, records::is_alive).into_iter();
+        let interrupted = record::interrupted(&records, process::boot_id(), records::is_alive).into_iter();
         let interrupted = interrupted.filter(|record| !dismissed.contains(&record.id));
         let interrupted = interrupted.map(|record| record.path.clone()).collect();
 

@@ -36,8 +36,10 @@ impl<'a> Known<'a> {
     pub fn read(context: &'a Context, sessions: Sessions) -> Result<Self> {
         let mut records = records::launched(context)?;
         records.retain(|record| crate::rules::target::is_session_id(&record.id) && record.path.is_absolute());
-        let interrupted: HashSet<_> =
-            record::interrupted(&records, records::is_alive).iter().map(|record| record.id.clone()).collect();
+        let interrupted: HashSet<_> = record::interrupted(&records, process::boot_id(), records::is_alive)
+            .iter()
+            .map(|record| record.id.clone())
+            .collect();
         let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
         for (index, record) in records.iter_mut().enumerate() {
             if let Some(later) = record.is_open().then(|| changed_place(context, record)).flatten() {
