@@ -25,3 +25,13 @@ def test_a_claude_whose_entry_is_gone_is_not_replaced(world):
     (world.claude_dir / f"sessions/{pid}.json").unlink()
     world.ccs("new", repo, env={"CCS_NEW_TIMEOUT": 1}).fails(1, "ccs attach api")
     assert alive(pid)
+
+
+def test_callers_with_different_config_directories_keep_each_others_records(world):
+    theirs = {"CLAUDE_CONFIG_DIR": world.home / "second account"}
+    ids = []
+    for slug, env in (("api", theirs), ("web", None), ("docs", theirs)):
+        ids.append(world.new(world.repo(slug), "--", "hello", env=env)["sessionId"])
+        world.ccs("wait", slug, env=env).ok()
+        world.ccs("kill", slug, env=env).ok()
+    assert [line[:36] for line in (world.config_dir / "launched").read_text().splitlines()] == ids

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::claude::{registry, transcript};
 use super::context::Context;
@@ -56,10 +56,19 @@ pub fn put(context: &Context, id: &str, place: &Path, change: impl FnOnce(&mut R
     update(context, |records| {
         let mut changed =
             records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
-        changed.path = place.to_owned();
+        (changed.path, changed.projects) = (place.to_owned(), projects(context));
         change(&mut changed);
         record::put(records, changed);
     })
+}
+
+fn usual_projects(context: &Context) -> PathBuf {
+    context.home().join(".claude/projects")
+}
+
+/// The `projects` of a record that this caller writes.
+pub fn projects(context: &Context) -> Option<PathBuf> {
+    Some(context.path(Key::ProjectsDir)).filter(|projects| *projects != usual_projects(context))
 }
 
 pub fn dismiss(context: &Context, conversations: &[(&str, &Path)]) -> Result<()> {
@@ -85,8 +94,13 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
     let interrupted: HashSet<_> =
         record::interrupted(&records, process::boot_id(), is_alive).iter().map(|r| r.id.clone()).collect();
     let live = LazyCell::new(|| registry::live(context));
+    let (ours, usual) = (context.path(Key::ProjectsDir), usual_projects(context));
     records.retain_mut(|record| {
-        let written = transcript::predicted(context, &record.path, &record.id).exists();
+        // A caller with another CLAUDE_CONFIG_DIR shares this file, and must not take ours for gone.
+        let projects = record.projects.as_ref().unwrap_or(&usual);
+        let written = [&ours, projects]
+            .iter()
+            .any(|projects| transcript::below(projects, &record.path, &record.id).exists());
         record.used |= written && record.fate.is_some();
         written
             || record.seat.as_ref().is_some_and(is_taken)

@@ -41,7 +41,16 @@ pub fn run(context: &Context, params: HookParams) -> Result<Done> {
         let (path, slug, hub) = (place.clone(), Some(session.slug.clone()), session.is_hub(context));
         record::put(
             records,
-            Record { path, slug, hub, options, fate: Some(fate), seat: Some(seat), ..known },
+            Record {
+                projects: records::projects(context),
+                path,
+                slug,
+                hub,
+                options,
+                fate: Some(fate),
+                seat: Some(seat),
+                ..known
+            },
         );
     })?;
     Ok(Done {})

@@ -107,6 +107,9 @@ pub struct Record {
     /// The scratch directory that its place was before `promote`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub promoted_from: Option<PathBuf>,
+    /// The directory of transcripts that it was started under, unless that is `~/.claude/projects`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub projects: Option<PathBuf>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,

@@ -15,7 +15,12 @@ pub fn folder(context: &Context, place: &Path) -> PathBuf {
 
 /// Where a conversation that began in `place` has its transcript.
 pub fn predicted(context: &Context, place: &Path, id: &str) -> PathBuf {
-    folder(context, place).join(format!("{id}.jsonl"))
+    below(&context.path(Key::ProjectsDir), place, id)
+}
+
+/// As [`predicted`], in any directory of transcripts.
+pub fn below(projects: &Path, place: &Path, id: &str) -> PathBuf {
+    projects.join(folder_name(place)).join(format!("{id}.jsonl"))
 }
 
 /// The transcript, wherever it is. A conversation that was resumed elsewhere keeps its old file.
