@@ -23,6 +23,7 @@ def name(page):
 def test_the_commands_of_a_page_run_in_order(world, page):
     world.repo("api")
     world.standin(remote_control=True)
+    world.script("notify-send", "true")
     world.run("bash", "-euxo", "pipefail", "-c", "".join(commands(page))).ok()
 
 
@@ -49,7 +50,7 @@ def test_every_setting_is_described(world):
 
 
 def test_the_notice_script_tells_of_a_session_that_needs_a_person(world):
-    world.run("bash", "-ec", "".join(commands(REPO / "docs/notices.md"))).ok()
+    world.run("bash", "-ec", commands(REPO / "docs/notices.md")[0]).ok()
     notices = world.write("notices")
     world.script("notify-send", f'echo "$3" >>{notices}')
     world.new(world.repo("api"))
