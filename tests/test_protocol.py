@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import RpcError, until
+from support.processes import peak_resident_mib
 
 MIB = 1024 * 1024
 
@@ -136,18 +137,13 @@ def test_the_limit_on_a_line(world):
     assert bystander.call("ls") == {"sessions": []}
 
 
-def resident_mib(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
-
-
 def test_an_endless_line_costs_bounded_memory(world):
     bystander, client = world.rpc(), world.rpc()
     with contextlib.suppress(ConnectionError):
         for _ in range(200):
             client.socket.sendall(b"x" * MIB)
     assert bystander.call("ls") == {"sessions": []}
-    assert resident_mib(world.processes("ccsd")[0]) < 100
+    assert peak_resident_mib(world.processes("ccsd")[0]) < 100
 
 
 def test_a_client_that_never_reads_harms_nobody(world):
@@ -158,7 +154,7 @@ def test_a_client_that_never_reads_harms_nobody(world):
         for number in range(100_000):
             deaf.send(request("rpc.discover", number))
     assert bystander.call("new", tmp=True)["created"]
-    assert resident_mib(world.processes("ccsd")[0]) < 100
+    assert peak_resident_mib(world.processes("ccsd")[0]) < 100
     deaf.close()
     bystander.close()
     until(lambda: not world.processes("ccsd"), "the server to exit")

@@ -68,7 +68,8 @@ pub fn text_file(path: &Path) -> Result<String> {
     }
     let text =
         String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8".into()).hint("save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end_matches(['\n', '\r']).to_owned())
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    Ok(text.trim_end_matches('\n').to_owned())
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use anyhow::Context;
 
 use crate::api::Result;
 
-/// The largest file that ccs reads whole.
+/// The largest file that ccs reads whole, and so the largest that it writes.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A file's text, or None if there is no such file.
@@ -43,6 +43,9 @@ pub fn read_start(path: impl AsRef<Path>, buffer: &mut [u8]) -> Option<&[u8]> {
 pub fn replace(path: &Path, content: &str) -> Result<()> {
     let (real, temporary) = (follow_links(path), temporary(path));
     let write = || -> io::Result<()> {
+        if content.len() as u64 > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!("it would be larger than {} MiB", MAX_FILE_BYTES >> 20)));
+        }
         fs::create_dir_all(real.parent().unwrap_or(&real))?;
         let _ = fs::remove_file(&temporary);
         let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&temporary)?;

@@ -21,17 +21,16 @@ pub fn get<'a>(document: &'a str, path: &[&str]) -> serde_json::Result<Option<&'
 pub fn set(document: &str, path: &[&str], value: &str) -> serde_json::Result<String> {
     let Some((key, rest)) = path.split_first() else { return Ok(value.to_owned()) };
     let members = members(document)?;
-    let mut edited = document.to_owned();
-    if let Some(old) = members.get(*key).map(|old| old.get()) {
+    let (replaced, new) = if let Some(old) = members.get(*key).map(|old| old.get()) {
         let at = old.as_ptr().addr() - document.as_ptr().addr();
-        edited.replace_range(at..at + old.len(), &set(if old == "null" { "{}" } else { old }, rest, value)?);
+        (at..at + old.len(), set(if old == "null" { "{}" } else { old }, rest, value)?)
     } else {
         let comma = if members.is_empty() { "" } else { "," };
-        let member = format!("{comma}{}:{}", serde_json::to_string(key)?, set("{}", rest, value)?);
         let before_brace = document.trim_end().len() - 1;
-        edited.insert_str(document[..before_brace].trim_end().len(), &member);
-    }
-    Ok(edited)
+        let at = document[..before_brace].trim_end().len();
+        (at..at, format!("{comma}{}:{}", serde_json::to_string(key)?, set("{}", rest, value)?))
+    };
+    Ok([&document[..replaced.start], &new, &document[replaced.end..]].concat())
 }
 
 #[cfg(test)]

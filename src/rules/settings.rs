@@ -9,6 +9,9 @@ use crate::api::config::{Setting, Source};
 
 pub type Environment = BTreeMap<String, String>;
 
+/// A file with more mistakes than this is probably no config file at all.
+const MAX_WARNINGS: usize = 50;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Text,
@@ -163,7 +166,9 @@ impl Settings {
                     }
                 },
             };
-            warnings.push(format!("{}:{}: {problem}", file.display(), index + 1));
+            if warnings.len() < MAX_WARNINGS {
+                warnings.push(format!("{}:{}: {problem}", file.display(), index + 1));
+            }
         }
         let settings = TABLE.iter().zip(from_file).map(|((name, kind, under, fallback), from_file)| {
             let from_env = env.get(*name).map(|value| (value.as_str(), Source::Env));

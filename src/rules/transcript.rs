@@ -63,11 +63,14 @@ pub enum Fact {
     Moved(String),
 }
 
+/// What marks the result of a tool. With its colon it can only be a key, and never a user's text.
+pub const TOOL_RESULT_KEY: &str = "\"tool_use_id\":";
+
 /// Tells from a line's first bytes whether parsing it could be of use, once the last request or the
-/// last answer is known. Quotes within JSON strings are escaped, so text cannot pass for these keys.
+/// last answer is known.
 pub fn may_hold_fact(head: &[u8], requested: bool, answered: bool) -> bool {
     static FINDERS: LazyLock<[Finder; 5]> = LazyLock::new(|| {
-        ["Title\"", "\"user\"", "\"tool_use_id\"", "\"assistant\"", "\"informational\""].map(Finder::new)
+        ["Title\"", "\"user\"", TOOL_RESULT_KEY, "\"assistant\"", "\"informational\""].map(Finder::new)
     });
     let [title, user, tool_result, assistant, notice] = &*FINDERS;
     let has = |finder: &Finder| finder.find(head).is_some();
@@ -202,6 +205,7 @@ mod tests {
             (json!("<command-name>/clear</command-name>"), None),
             (json!("[Request interrupted by user]"), None),
             (json!(" "), None),
+            (json!("tool_use_id"), Some("tool_use_id")),
         ] {
             let line = json!({"type": "user", "message": {"content": content}, "timestamp": "1970-01-01T00:00:01.5Z"});
             assert_eq!(fact(line), text.map(|text| Fact::Request { text: text.into(), at_ms: Some(1500) }));

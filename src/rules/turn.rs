@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::transcript::timestamp_ms;
+use super::transcript::{TOOL_RESULT_KEY, timestamp_ms};
 
 /// How long `idle` must last to be more than the gap between two turns, in milliseconds.
 const GAP_MS: u64 = 250;
@@ -85,11 +85,11 @@ struct Line<'a> {
 }
 
 /// Tells from a line's first bytes whether it is worth parsing. A tool's result, which may be huge, adds
-/// nothing to the call before it. Quotes within JSON strings are escaped, so text cannot pass for these words.
+/// nothing to the call before it. A line that passes for one of these words is only parsed in vain.
 pub fn may_be_event(head: &[u8]) -> bool {
     let has = |word: &&str| memchr::memmem::find(head, word.as_bytes()).is_some();
     let words = ["\"user\"", "\"assistant\"", "\"system\"", "\"queue-operation\"", "\"queued_command\""];
-    !head.starts_with(br#"{"type":"api-request"#) && words.iter().any(has) && !has(&"\"tool_use_id\"")
+    !head.starts_with(br#"{"type":"api-request"#) && words.iter().any(has) && !has(&TOOL_RESULT_KEY)
 }
 
 /// Reads one transcript line. Broken lines, and those that say nothing of turns, give `None`.
@@ -333,6 +333,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn no_text_passes_for_the_result_of_a_tool() {
+        for text in ["tool_use_id", "see \"tool_use_id", "\"tool_use_id\": 1"] {
+            let line = json!({"type": "user", "message": {"content": text}}).to_string();
+            assert!(may_be_event(line.as_bytes()), "{text}");
+        }
+        assert!(!may_be_event(br#"{"type":"user","message":{"content":[{"tool_use_id":"1"}]}}"#));
+    }
 
     /// Spells a transcript with one letter a line, ten milliseconds apart from 1000 on.
     fn events(letters: &str) -> Vec<Stamped> {

@@ -122,7 +122,10 @@ impl Session {
             }
             state => {
                 let hint = if matches!(state, State::Idle) { "? for shortcuts" } else { "esc to interrupt" };
-                let draft = self.draft.replace('\n', "\n  ");
+                // Like the real box, this shows only the end of a draft that would fill the screen.
+                let from = self.draft.char_indices().nth_back(200).map_or(0, |(at, _)| at);
+                let rows: Vec<_> = self.draft[from..].split('\n').collect();
+                let draft = rows[rows.len().saturating_sub(6)..].join("\n  ");
                 format!("❯\u{a0}{draft}\x1b[7m \x1b[0m\n{rule}\n  ⏸ manual mode on · {hint}")
             }
         };

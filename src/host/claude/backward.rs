@@ -12,7 +12,7 @@ const MAX_WINDOW: usize = 256 << 10;
 const HEAD_BYTES: usize = 4096;
 
 /// A longer line is cut to its head, and so passes for a broken one.
-const MAX_LINE_BYTES: u64 = 64 << 20;
+pub(super) const MAX_LINE_BYTES: u64 = 64 << 20;
 
 pub struct Backward {
     file: File,

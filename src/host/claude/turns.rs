@@ -1,10 +1,10 @@
 //! Following a claude's turns through its registry entry and its transcript.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::backward::Backward;
+use super::backward::{Backward, MAX_LINE_BYTES};
 use super::registry::{self, Claude, Entry};
 use super::transcript;
 use crate::host::changes::Changes;
@@ -33,11 +33,14 @@ pub fn newest_first(path: &Path, reach: u64) -> impl Iterator<Item = Stamped> + 
 pub struct Additions {
     path: PathBuf,
     offset: u64,
+    /// The offset is within a line that is too long to hold.
+    is_skipping: bool,
 }
 
 impl Additions {
     pub fn from_now(path: &Path) -> Self {
-        Self { path: path.to_owned(), offset: path.metadata().map_or(0, |metadata| metadata.len()) }
+        let offset = path.metadata().map_or(0, |metadata| metadata.len());
+        Self { path: path.to_owned(), offset, is_skipping: false }
     }
 
     /// Those since the last call, from `path` if `/cd` has moved the file there. A line that is still being
@@ -49,9 +52,16 @@ impl Additions {
         let Ok(mut file) = File::open(&self.path).map(BufReader::new) else { return Vec::new() };
         let (mut events, mut line) = (Vec::new(), Vec::new());
         if file.seek(SeekFrom::Start(self.offset)).is_ok() {
-            while file.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
-                self.offset += line.len() as u64;
-                events.extend(turn::event(&line));
+            while let Ok(length) = (&mut file).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line) {
+                let is_whole = line.ends_with(b"\n");
+                if !is_whole && length as u64 <= MAX_LINE_BYTES {
+                    break;
+                }
+                self.offset += length as u64;
+                if is_whole && !self.is_skipping {
+                    events.extend(turn::event(&line));
+                }
+                self.is_skipping = !is_whole;
                 line.clear();
             }
         }
