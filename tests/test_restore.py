@@ -523,7 +523,8 @@ def test_launches_do_not_wait_for_each_other(world):
     process = world.spawn("ccs", "restore", "--yes", "--json")
     until(lambda: len(world.launches()) == 24)
     gate.touch()
-    assert ids(world.finish(process).ok().json["restored"]) == found == running(world)
+    assert ids(world.finish(process).ok().json["restored"]) == found
+    until(lambda: running(world) == found, lambda: f"all to be idle: {world.ls()}")
 
 
 @pytest.mark.parametrize("before", ["reboot", "stopped", "asleep", "outside"])

@@ -28,6 +28,8 @@ class Screen:
         self.world = world
         script = f"unset TMUX TMUX_PANE; {command}; echo exit=$?; stty -a | grep -o '.icanon'; exec cat"
         self.pane = world.start_pane("terminal", f"sh -c {shlex.quote(script)}")
+        # tmux 3.2 keeps a row of a detached session for the status line.
+        self.resize(80, 24)
 
     @property
     def lines(self):
