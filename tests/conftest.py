@@ -15,8 +15,16 @@ def home_name(item):
     return marker.args[0] if marker else "home"
 
 
+def uses_real_claude(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return "real" in item.fixturenames or parameters.get("either") == "real"
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if uses_real_claude(item):
+            item.add_marker("real")
         if "systemd" in item.fixturenames and not private_systemd.INSIDE:
             item.setup = lambda: None
             item.runtest = functools.partial(private_systemd.run_inside, item, home_name(item))
