@@ -195,8 +195,11 @@ def test_a_long_row(real):
     assert [row[key] for key in LONG_FIELDS[1:]] == [None, "", "", None, None]
     assert re.fullmatch(r"\d+M", table(real.ccs("ls", "-l"))[1][2])
     real.talk("api", "fix   the build")
-    row = until(lambda: (row := real.ls("--long")["api"])["title"] and row)
-    assert (row["request"], row["title"]) == ("fix the build", "Mock title")
+    # Older releases ask the mock API for no title.
+    release = [int(number) for number in real.entry("api")["version"].split(".")]
+    title = "Mock title" if release > [2, 1, 324] else ""
+    row = until(lambda: (row := real.ls("--long")["api"])["title"] == title and row)
+    assert row["request"] == "fix the build"
     assert row["rssMb"] > 20
     assert row["updatedAt"] >= row["requestedAt"] >= real.entry(session["sessionId"])["startedAt"] // 1000
     assert table(real.ccs("ls", "-l"))[0] == ["SLUG", "STATUS", "RSS", "AGE", "REQUEST"]
