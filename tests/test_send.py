@@ -160,7 +160,7 @@ def test_no_key_reaches_a_dialog(real, request_):
 def test_no_key_reaches_the_trust_dialog(either):
     either.ccs("new", either.directory("api", trusted=False)).fails(1)
     either.ccs("send", "api", "hello").fails(5, "ccs attach api")
-    assert "Trust this folder" in either.screen("api")
+    assert "trust this folder" in either.screen("api").lower()
 
 
 def test_no_key_reaches_the_shell(either):
@@ -197,7 +197,7 @@ def test_a_backgrounded_conversation_is_refused_behind_an_empty_box(real):
     start(real)
     real.talk("api", "earlier")
     real.keys("api", "Left")
-    real.expect("api", "enter to open")
+    until(lambda: any(f"enter to {word}" in real.screen("api") for word in ("open", "return")))
     real.keys("api", "Enter")
     real.expect("api", "manual mode")
     assert refusal(real) == "backgrounded"
