@@ -94,7 +94,6 @@ impl Context {
             Err(error) => (String::new(), Some(format!("{error}; going on without its settings"))),
         };
         let (settings, mut warnings) = Settings::new(&caller.env, &config_file, &text);
-        warnings.truncate(50);
         warnings.extend(problem);
         let (warnings, sequel) = (Mutex::new(warnings), Mutex::default());
         Self {
