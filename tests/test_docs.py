@@ -1,4 +1,4 @@
-"""The docs: their commands run, their links lead somewhere, and they name every setting."""
+"""The docs and tips: their commands run, their links lead somewhere, and they name every setting."""
 
 import re
 
@@ -57,3 +57,8 @@ def test_the_notice_script_tells_of_a_session_that_needs_a_person(world):
     world.spawn(world.home / ".local/bin/ccs-notices")
     world.type("api", "RUN touch x")
     until(lambda: notices.read_text() == "api: permission prompt\n", notices.read_text)
+
+
+def test_a_likely_mistake_gets_the_right_tip(world):
+    world.ccs("new", "api", "fix", "the", "bug").fails(2, "put -- before the first message")
+    world.ccs("stop", "api").fails(2, "ccs kill <slug>")

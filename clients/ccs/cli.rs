@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use ccs::api::{Code, Result};
+use clap::error::{ContextKind, ContextValue};
 use clap::{Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::output;
@@ -86,7 +87,7 @@ pub fn run() -> Result<u8> {
     }
     let cli = match parse(&words) {
         Ok(cli) => cli,
-        Err(error) => return Ok(refuse(&error, words.get(1).is_some_and(|verb| verb == "new"))),
+        Err(error) => return Ok(refuse(error, words.get(1).and_then(|verb| verb.to_str()))),
     };
     match cli.verb {
         Verb::New(args) => new::run(args),
@@ -119,19 +120,33 @@ pub fn run() -> Result<u8> {
     }
 }
 
+/// Gives the right tip for the likely mistakes at which the parser has none, or guesses by spelling.
+fn advise(error: &mut clap::Error, verb: Option<&str>) {
+    let is_stray_word = error.kind() == clap::error::ErrorKind::UnknownArgument
+        && error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'));
+    let tip = match verb {
+        Some("new") if is_stray_word => "put -- before the first message: `ccs new <target> -- <words>`",
+        Some("stop" | "end" | "close" | "rm") => "`ccs kill <slug>` ends a session",
+        _ => return,
+    };
+    error.remove(ContextKind::SuggestedSubcommand);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+}
+
 /// Prints the help that was asked for, or what is wrong with the command line.
-fn refuse(error: &clap::Error, is_new: bool) -> u8 {
+fn refuse(mut error: clap::Error, verb: Option<&str>) -> u8 {
     if !error.use_stderr() {
         output::help(&error.render());
         return 0;
     }
+    advise(&mut error, verb);
     let text = error.render().to_string();
     let Some(cause) = text.strip_prefix("error: ") else {
         output::prompt(&text);
         return Code::Usage.exit();
     };
     output::failure(cause.trim_end());
-    if is_new {
+    if verb == Some("new") {
         new::print_failure(&Code::Usage.error(cause.split("\n\n").next().unwrap_or(cause)));
     }
     Code::Usage.exit()

@@ -107,6 +107,9 @@ fn show_report(items: &[Reaped]) {
             .collect(),
     );
     let done = items.iter().filter(|item| item.outcome == Outcome::Done).count();
+    if done == 0 {
+        return output::line("Nothing was put to sleep.");
+    }
     output::line(format!(
         "Put {done} to sleep and freed {}M.",
         items.iter().map(|item| item.rss_mb).sum::<u64>()
