@@ -197,7 +197,7 @@ def test_a_backgrounded_conversation_is_refused_behind_an_empty_box(real):
     start(real)
     real.talk("api", "earlier")
     real.keys("api", "Left")
-    until(lambda: any(f"enter to {word}" in real.screen("api") for word in ("open", "return")))
+    real.expect("api", "enter to return")
     real.keys("api", "Enter")
     real.expect("api", "manual mode")
     assert refusal(real) == "backgrounded"
