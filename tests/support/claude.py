@@ -7,7 +7,7 @@ import time
 from datetime import datetime, timezone
 
 from .basics import RIG, json_lines, new_id, until
-from .processes import alive, proc_start
+from .processes import alive, proc_start, read, stat
 
 
 def encode_path(path):
@@ -157,10 +157,12 @@ class Claude:
         return self.wait_status(slug)["sessionId"]
 
     def exit(self, slug):
-        """Type /exit, and wait until claude is gone."""
+        """Type /exit, and wait until claude is gone and its pane no longer discards what is typed."""
         pid = self.wait_status(slug)["pid"]
+        launcher = stat(pid)[1]
         self.type(slug, "/exit")
         until(lambda: not alive(pid), lambda: f"claude to exit:\n{self.screen(slug)}")
+        until(lambda: b"/ccs/launch/" not in read(launcher, "cmdline"), "the pane's shell to start")
 
     def outside_claude(self, cwd, *args):
         """Start claude at a terminal of its own, outside tmux, and return its entry."""
