@@ -1,0 +1,1 @@
+"""The soak test. docs/soak.md is its guide."""

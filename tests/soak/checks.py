@@ -1,0 +1,184 @@
+"""The invariants. Each check yields what is wrong, once the clients have stopped."""
+
+import contextlib
+import json
+import os
+import time
+from collections import Counter
+
+from support import processes, until
+
+from .client import Client
+from .ledger import Process
+from .machine import SETTINGS
+from .transcripts import Transcripts
+
+
+def lasting(find):
+    """Return what `find` still finds once things have had time to end."""
+    with contextlib.suppress(AssertionError):
+        until(lambda: not find(), timeout=45)
+        return []
+    return find()
+
+
+def describe(pid):
+    return f"pid {pid} ({processes.read(pid, 'cmdline').replace(bytes(1), b' ').decode()[:150]})"
+
+
+def watches(pid):
+    files = [processes.read(pid, f"fdinfo/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
+    return [line for file in files for line in file.decode().splitlines() if line.startswith("inotify")]
+
+
+class Checker:
+    def __init__(self, machine, ledger):
+        self.machine, self.ledger = machine, ledger
+        self.transcripts = Transcripts(machine)
+
+    def run(self):
+        # The first check also waits for the calls whose callers have gone.
+        for invariant, check in [
+            ("no descriptor is left", self.descriptors),
+            ("no process is left", self.processes),
+            ("no lock or temporary file is left", self.leftovers),
+            ("nothing is held twice", self.holders),
+            ("no message is lost or doubled", self.messages),
+            ("no file or commit is gone", self.work),
+            ("~/.claude.json is whole", self.trust_file),
+            ("nothing foreign is touched", self.foreign),
+        ]:
+            for detail in check():
+                self.ledger.violation(invariant, detail)
+
+    def descriptors(self):
+        """With one idle client, the server holds only its sockets, its event loops and its own lock."""
+
+        def held(pid):
+            return Counter(name.partition(":")[0] for name in processes.open_files(pid))
+
+        client = Client(self.machine, self.ledger, None)
+        pid = client.connect()["pid"]
+        allowed = Counter({"socket": 8, "anon_inode": 6, "/dev/null": 3, f"{self.machine.socket}.lock": 1})
+        logs = f"{self.machine.state_dir}/ccsd.log"
+        yield from lasting(lambda: [name for name in held(pid) - allowed if not name.startswith(logs)])
+        yield from lasting(lambda: watches(pid))
+        client.close()
+
+    def processes(self):
+        machine, ledger = self.machine, self.ledger
+        yield from map(describe, lasting(lambda: machine.processes("ccsd")))
+
+        def strays():
+            living = machine.processes()
+            roots = {int(pid) for (pid,) in machine.panes("pane_pid")}
+            roots |= {claude.pid for claude, *_ in ledger.foreign_claudes + ledger.outside_claudes}
+
+            def is_rooted(pid):
+                return pid in roots or (pid > 1 and is_rooted(int((processes.stat(pid) or [0, 0])[1])))
+
+            found = [pid for pid in living if not is_rooted(pid) and processes.name(pid) != "tmux: server"]
+            if ledger.round.has_crashes():
+                # A claude that crashed, or whose ending was cut short, leaves its stubborn child to nobody.
+                machine.kill(*(pid for pid in found if processes.name(pid) == "sleep"))
+            return found
+
+        found = lasting(strays)
+        yield from map(describe, found)
+        machine.kill(*found)
+
+    def leftovers(self):
+        """What a killed server left must be gone once it is old and another server has come and gone."""
+        machine = self.machine
+
+        def find():
+            patterns = [
+                "**/*.ccs-tmp",
+                ".claude.json.lock",
+                ".local/state/ccs/locks/*",
+                ".local/state/ccs/launch/*",
+            ]
+            return [path for pattern in patterns for path in machine.home.glob(pattern)]
+
+        if has_crashes := self.ledger.round.has_crashes():
+            for path in find():
+                with contextlib.suppress(FileNotFoundError):
+                    os.utime(path, (time.time() - 3600,) * 2)
+        if has_crashes or find():
+            machine.ccs("ls").ok()
+            until(lambda: not machine.processes("ccsd"), "the server to exit")
+        # A claude that is starting takes its own lock for a moment.
+        yield from lasting(find)
+        yield from machine.socket.parent.iterdir()
+        yield from machine.tmux("list-buffers", check=False).splitlines()
+
+    def holders(self):
+        machine = self.machine
+        yield from machine.take(machine.root / "held-twice")
+        # The wrapper sees only the conversation that a claude starts with. The registry follows /clear.
+        holders = Counter(entry["sessionId"] for entry in machine.registry())
+        yield from (
+            f"conversation {name} has {count} processes" for name, count in holders.items() if count > 1
+        )
+        for path in (machine.root / "held").iterdir():
+            lines = path.read_text().splitlines(keepends=True)
+            living = [line for line in lines if Process(int(line.split()[0]), (line.split()[1],)).runs()]
+            path.write_text("".join(living)) if living else path.unlink()
+
+    def messages(self):
+        ledger, transcripts = self.ledger, self.transcripts
+        yield from (f"the transcript of {name} is damaged" for name in transcripts.read())
+        for token, conversation in ledger.round.acknowledged.items():
+            if not transcripts.has(token, conversation):
+                yield f"{token} is not in {conversation}, but in {transcripts.turns.get(token)}"
+        ledger.totals["acknowledged messages"] += len(ledger.round.acknowledged)
+        # `new` returns once claude has taken up the prompt, which a crash can still keep off the disk.
+        if not ledger.round.faults & {"kill_claude", "kill_tmux"}:
+            for token, conversation in ledger.round.prompts.items():
+                if not transcripts.has(token, conversation):
+                    yield f"the prompt {token} is not in {conversation}"
+        for token, conversations in transcripts.turns.items():
+            if len(conversations) > (token not in ledger.refused):
+                yield f"{token}, {'refused' if token in ledger.refused else 'sent once'}, is in {conversations}"
+                conversations.clear()
+        for line in map(json.loads, self.machine.take(self.machine.home / ".standin/log.jsonl")):
+            ledger.totals["stand-ins started"] += line["event"] == "start"
+            if line["event"] in ("approved", "dialog-input"):
+                yield f"a dialog was typed into: {line}"
+
+    def work(self):
+        machine, ledger = self.machine, self.ledger
+        found = {path.name: path.read_text() for path in machine.home.glob("**/file-*")}
+        for name in [name for name, content in ledger.files.items() if found.get(name) != content]:
+            yield ledger.files.pop(name)
+        subjects = {
+            repo: machine.git(repo, "log", "--branches", "--format=%s").split() for repo in machine.repos
+        }
+        for name in [name for name, repo in ledger.commits.items() if name not in subjects[repo]]:
+            yield f"{name} is on no branch of {ledger.commits.pop(name)}"
+
+    def trust_file(self):
+        machine = self.machine
+        settings = json.loads(machine.trust_file.read_text())
+        yield from (f"{key} has changed" for key, value in SETTINGS.items() if settings.get(key) != value)
+        trusted = machine.trusted()
+        yield from (f"{path} is no longer trusted" for path in self.ledger.trusted - trusted)
+        self.ledger.trusted = trusted
+        if machine.trust_file.stat().st_mode & 0o777 != 0o640:
+            yield "its mode has changed"
+
+    def foreign(self):
+        machine, ledger = self.machine, self.ledger
+        panes = {int(pid): rest for pid, *rest in machine.panes("pane_pid", "session_name", "@ccs_labels")}
+        for name, pane in ledger.foreign_panes.items():
+            if not pane.runs() or panes.get(pane.pid) != [name, ""]:
+                yield f"the tmux session {name} is now {panes.get(pane.pid)}"
+        for claude, place, _ in ledger.foreign_claudes:
+            if not claude.runs():
+                yield f"the user's claude in {place} was ended"
+        for split, slug in ledger.splits.items():
+            if not split.runs() and not ledger.round.was_killed(slug):
+                yield f"the user's split in {slug} was ended"
+        living = [split for split in ledger.splits if split.runs() and split.pid in panes]
+        ledger.splits = {split: panes[split.pid][0].removeprefix("cc/") for split in living}
+        yield from (f"stray input: {line[:200]}" for line in machine.take(machine.stray_input))

@@ -1,0 +1,54 @@
+"""Where each message arrived, according to Claude Code's own files."""
+
+import json
+import re
+from collections import defaultdict
+
+TOKEN = re.compile(r"msg-\d+x")
+
+
+class Transcripts:
+    def __init__(self, machine):
+        self.machine = machine
+        self.offsets = {}
+        # A token, and the conversation of each turn that it began.
+        self.turns = defaultdict(list)
+        self.queued = defaultdict(list)
+
+    def read(self):
+        """Take in what was added, and return the conversations whose file has shrunk, gone or doubled."""
+        paths = defaultdict(list)
+        for path in self.machine.claude_dir.glob("projects/*/*.jsonl"):
+            paths[path.stem].append(path)
+        damaged = [conversation for conversation in self.offsets if conversation not in paths]
+        for conversation, (path, *copies) in paths.items():
+            offset = self.offsets.get(conversation, 0)
+            if copies or path.stat().st_size < offset:
+                damaged.append(conversation)
+            with path.open("rb") as file:
+                file.seek(offset)
+                added = file.read()
+            whole = added[: added.rfind(b"\n") + 1]
+            self.offsets[conversation] = offset + len(whole)
+            for line in whole.splitlines():
+                self.take_in(conversation, line)
+        return damaged
+
+    def take_in(self, conversation, line):
+        try:
+            line = json.loads(line)
+        except ValueError:
+            return
+        if line.get("type") == "user" and line.get("origin", {}).get("kind") == "human":
+            for token in TOKEN.findall(str(line["message"]["content"])):
+                self.turns[token].append(conversation)
+        elif line.get("operation") == "enqueue":
+            for token in TOKEN.findall(str(line.get("content"))):
+                self.queued[token].append(conversation)
+
+    def has(self, token, conversation):
+        return conversation in self.turns.get(token, []) + self.queued.get(token, [])
+
+    def forget(self, conversations):
+        for conversation in conversations:
+            self.offsets.pop(conversation, None)

@@ -1,0 +1,101 @@
+"""What the user does by hand: their files, commits, tmux sessions and claudes."""
+
+import contextlib
+import shutil
+
+from support import encode_path, new_id, until
+
+from .ledger import Process
+
+# Each is close to a name that ccs manages, or to its prefix.
+FOREIGN_SESSIONS = ["cc", "ccx/plain-1", "plain-1", "hub", "work"]
+
+
+class User:
+    def __init__(self, machine, ledger, random):
+        self.machine, self.ledger, self.random = machine, ledger, random
+        self.listener = f"stty -icanon; exec cat >>{machine.stray_input}"
+
+    def write_file(self):
+        machine = self.machine
+        places = [*machine.worktrees(), *machine.scratch_directories(), machine.plain[0]]
+        name = self.ledger.name("file")
+        # gc may have removed the directory first, and then nothing was written.
+        with contextlib.suppress(FileNotFoundError):
+            (self.random.choice(places) / name).write_text(name)
+            self.ledger.files[name] = name
+
+    def commit(self):
+        if worktrees := self.machine.worktrees():
+            worktree, name = self.random.choice(worktrees), self.ledger.name("commit")
+            script = 'cd "$1" && test -f .git && echo $2 >$2 && git add $2 && git commit -q -m $2'
+            if self.machine.run("sh", "-c", script, "sh", worktree, name).code == 0:
+                self.ledger.commits[name] = worktree.parents[1]
+
+    def open_foreign_sessions(self):
+        for name in FOREIGN_SESSIONS:
+            while name not in self.ledger.foreign_panes:
+                command = ["new-session", "-d", "-P", "-F", "#{pane_pid}", "-s", name, self.listener]
+                if pid := self.machine.tmux(*command, check=False):
+                    self.ledger.foreign_panes[name] = Process.of(pid)
+
+    def start_claude(self, place, conversation):
+        """Resume a conversation at a terminal outside tmux."""
+        pid = self.machine.terminal("claude", "--resume", conversation, cwd=place).process.pid
+        until((self.machine.claude_dir / f"sessions/{pid}.json").exists, f"claude to start in {place}")
+        return Process.of(pid), place, conversation
+
+    def start_foreign_claudes(self):
+        """ccs has a record of these conversations, and so every reason to resume them."""
+        for place in self.machine.foreign:
+            session = self.machine.new(place)
+            self.machine.ccs("send", session["slug"], "--wait", "hello").ok()
+            self.machine.tmux("kill-session", "-t", f"={session['tmux']}:")
+            until(lambda session=session: not self.machine.entry(session["sessionId"]))
+            until(lambda: not self.machine.processes("claude")[len(self.ledger.foreign_claudes) :])
+            self.ledger.foreign_claudes.append(self.start_claude(place, session["sessionId"]))
+
+    def start_claudes_to_adopt(self):
+        running = [claude for claude in self.ledger.outside_claudes if claude[0].runs()]
+        taken = {row["path"] for row in self.machine.ls().values()} | {str(claude[1]) for claude in running}
+        free = [place for place in self.machine.plain[:-4] if str(place) not in taken]
+        while len(running) < 6:
+            place = free.pop() if free else self.machine.promoted / self.ledger.name("own")
+            place.mkdir(exist_ok=True)
+            conversation = self.machine.write_transcript(place, "hello", session_id=new_id())
+            running.append(self.start_claude(place, conversation))
+        self.ledger.outside_claudes = running
+
+    def finish_work(self):
+        """Merge and tidy some worktrees, so that gc has something to remove."""
+        for worktree in self.machine.worktrees():
+            if self.random.random() < 0.4:
+                self.delete_files(worktree)
+                branch = worktree.name.replace("-", "/")
+                self.machine.run("git", "merge", "-q", "--no-edit", branch, cwd=worktree.parents[1])
+
+    def delete_files(self, directory):
+        for path in directory.glob("file-*"):
+            self.ledger.files.pop(path.name, None)
+            path.unlink()
+
+    def clear_out(self, transcripts):
+        """Delete what scratch sessions leave, so that a long run stays the same size."""
+        machine = self.machine
+        for slug, row in machine.ls().items():
+            if row["path"].startswith(str(machine.promoted)):
+                machine.ccs("kill", "--force", slug)
+                self.ledger.round.killed.add(slug)
+        used = {row["path"] for row in machine.ccs("agents", "--json").ok().json}
+        for directory in [*machine.promoted.iterdir(), *machine.scratch_directories()]:
+            if str(directory) not in used and self.random.random() < 0.7:
+                self.delete_files(directory)
+                shutil.rmtree(directory)
+        kept = {encode_path(path) for path in [*machine.promoted.iterdir(), *machine.scratch_directories()]}
+        live = {row["sessionId"] for row in machine.ls().values()}
+        for root in (machine.promoted, machine.scratch):
+            for folder in machine.claude_dir.glob(f"projects/{encode_path(root)}-*"):
+                conversations = {path.stem for path in folder.glob("*.jsonl")}
+                if folder.name not in kept and not conversations & live:
+                    transcripts.forget(conversations)
+                    shutil.rmtree(folder)
