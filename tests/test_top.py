@@ -134,7 +134,8 @@ def test_wide_characters_keep_the_columns_and_escapes_stay_text(world):
     titled(world, "escapes", "\x1b]2;taken\x07\x1b[2Jred\nline", at=1000)
     world.exit("plain")
     world.type("plain", r"clear; printf '\033[31m赤い\033[0m\t%s\n' " + "字" * 50)
-    world.expect("plain", "赤い ")
+    # tmux 3.6 keeps the tab, where older releases give spaces.
+    until(lambda: re.search(r"^赤い\s", world.screen("plain"), re.MULTILINE))
     top = Screen(world)
     top.expect_rows(">wide", "escapes", "plain")
     top.expect(r"\\u\{1b\}\]2;taken\\u\{7\}\\u\{1b\}\[2Jred")
