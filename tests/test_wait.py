@@ -83,7 +83,7 @@ def test_each_ending_has_its_exit_code(either):
     assert either.ls("-l")["api"]["waitingFor"] == "login"
     either.ccs("send", "api", "RUN touch x").ok()
     assert "permission prompt" in either.ccs("wait", "api").fails(5, "ccs attach api").out
-    either.keys("api", "Escape")
+    either.decline("api")
     either.wait_status("api")
     assert outcomes(either.ccs("wait", "api", "--json").ok().json) == {"api": "interrupted"}
 

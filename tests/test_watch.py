@@ -49,7 +49,7 @@ def test_a_sessions_whole_life(either):
     watcher.sees("api", status="busy")
     release()
     watcher.sees("api", status="waiting", waitingFor="permission prompt")
-    either.keys("api", "Escape")
+    either.decline("api")
     watcher.sees("api", status="idle", waitingFor=None)
     watcher.sees("api", sessionId=either.clear("api"))
     assert watcher.rows() == either.ls()

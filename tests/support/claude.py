@@ -1,12 +1,13 @@
 """The part of a World that reads and makes Claude Code's files, and steers the stand-in."""
 
+import contextlib
 import json
 import os
 import re
 import time
 from datetime import datetime, timezone
 
-from .basics import RIG, json_lines, new_id, until
+from .basics import PATIENCE, RIG, json_lines, new_id, until
 from .processes import alive, proc_start, read, stat
 
 
@@ -148,6 +149,14 @@ class Claude:
         until(lambda: self.turns(session_id) > before, lambda: f"an answer:\n{self.screen(slug)}")
         self.wait_status(slug)
         return session_id
+
+    def decline(self, slug):
+        """Leave a permission prompt with Escape, which older releases ignore until it has shown a while."""
+        deadline = time.monotonic() + PATIENCE
+        while self.entry(slug)["status"] == "waiting" and time.monotonic() < deadline:
+            self.keys(slug, "Escape")
+            with contextlib.suppress(AssertionError):
+                until(lambda: self.entry(slug)["status"] != "waiting", timeout=3)
 
     def clear(self, slug):
         """Type /clear, and return the new conversation's id."""
