@@ -1,4 +1,4 @@
-//! Stamps the build with the commit that it came from, for `ccs version`.
+//! Stamps the build with the commit that it came from, for `ccs version`, and links the unwinder in.
 
 use std::path::Path;
 use std::process::Command;
@@ -21,6 +21,10 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if let Some(log) = git(&["rev-parse", "--git-path", "logs/HEAD"]).filter(|log| Path::new(log).exists()) {
         println!("cargo::rerun-if-changed={log}");
+    }
+    // Loading the shared unwinder takes a tenth of the time that `ccs` needs to start.
+    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
     let commit = packaged_commit().or_else(|| git(&["rev-parse", "HEAD"]));
     let suffix = commit.map(|commit| format!("+{commit:.7}")).unwrap_or_default();

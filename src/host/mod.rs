@@ -11,6 +11,7 @@ pub mod git;
 pub mod gui;
 pub mod hub;
 pub mod lock;
+pub mod memo;
 pub mod process;
 pub mod records;
 pub mod run;

@@ -14,7 +14,8 @@ use crate::api::ls::Closed;
 pub fn folder_name(place: &Path) -> String {
     let path = place.to_string_lossy();
     let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    let name: String = path.encode_utf16().map(plain).collect();
+    let mut name = String::with_capacity(path.len());
+    name.extend(path.encode_utf16().map(plain));
     if name.len() <= 200 {
         return name;
     }

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::host::context::Context;
+use crate::host::memo::Memo;
 use crate::host::process::Process;
 use crate::host::{clock, files};
 use crate::rules::settings::{self, Key};
@@ -84,6 +85,8 @@ pub struct Claude {
     pub process: Process,
 }
 
+static ENTRIES: Memo<Entry> = Memo::new();
+
 pub fn directory(context: &Context) -> PathBuf {
     context.path(Key::SessionsDir)
 }
@@ -108,7 +111,7 @@ pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
     // broken for a while will not mend, and must not slow every listing.
     let settled =
         || files::modified_ms(&file).is_none_or(|modified| clock::now_ms().abs_diff(modified) > 1000);
-    let attempt = || parse(&file).map(Some).or_else(|| settled().then_some(None));
+    let attempt = || ENTRIES.get(&file, parse).map(Some).or_else(|| settled().then_some(None));
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
     (whole && entry.belongs_to(&process)).then_some(Claude { entry, process })

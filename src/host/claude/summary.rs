@@ -1,14 +1,12 @@
 //! What the end of a transcript says about its conversation.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
+use std::path::Path;
 
 use super::backward::Backward;
 use crate::api::ls::Closed;
 use crate::host::clock;
+use crate::host::memo::Memo;
 use crate::rules::transcript::{Fact, may_hold_fact};
 
 /// Claude Code writes its titles again as a transcript grows, so only this much of the end is
@@ -32,31 +30,10 @@ pub struct Summary {
     pub moved_to: Option<String>,
 }
 
-/// All that the kernel says of a file's identity and its last change.
-type Version = (u64, u64, u64, i64, i64);
-
-/// The summaries of files that have not changed since, which a board's next listing would read again.
-static KNOWN: LazyLock<Mutex<HashMap<PathBuf, (Version, Summary)>>> = LazyLock::new(Mutex::default);
-const MAX_KNOWN: usize = 4096;
-
 /// None if there is no such file.
 pub fn read(path: &Path) -> Option<Summary> {
-    let file = path.metadata().ok()?;
-    let version = (file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
-    if let Some((_, summary)) = KNOWN.lock().unwrap().get(path).filter(|(known, _)| *known == version) {
-        return Some(summary.clone());
-    }
-    // File times are coarse, so a file that has only just changed could change again and look the same.
-    let has_settled = (clock::now_ms() / 1000).saturating_sub(file.ctime() as u64) > 2;
-    let summary = scan(path)?;
-    if has_settled {
-        let mut known = KNOWN.lock().unwrap();
-        if known.len() >= MAX_KNOWN {
-            known.clear();
-        }
-        known.insert(path.to_owned(), (version, summary.clone()));
-    }
-    Some(summary)
+    static SUMMARIES: Memo<Summary> = Memo::new();
+    SUMMARIES.get(path, scan)
 }
 
 fn scan(path: &Path) -> Option<Summary> {

@@ -1,18 +1,19 @@
 //! Telling a linked worktree from git's own files, which a listing can afford and a git process for each it cannot.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::api::ls::Worktree;
 use crate::host::context::Context;
 use crate::host::files;
+use crate::host::memo::Memo;
 
 /// Looks at directories, reading each repository's config once.
 #[derive(Default)]
 pub struct Worktrees {
-    main_checkouts: HashMap<PathBuf, Option<PathBuf>>,
+    main_checkouts: HashMap<OsString, Option<PathBuf>>,
 }
 
 impl Worktrees {
@@ -20,9 +21,8 @@ impl Worktrees {
     /// bare repositories have none.
     pub fn at(&mut self, context: &Context, place: &Path) -> Option<Worktree> {
         let (git_dir, repo) = self.link(place)?;
-        let mut buffer = [0; 4096];
-        let head = std::str::from_utf8(files::read_start(git_dir.join("HEAD"), &mut buffer)?).ok()?;
-        let branch = match head.trim_end().strip_prefix("ref: refs/heads/")? {
+        let head = String::from_utf8(line(&git_dir.join("HEAD"))?).ok()?;
+        let branch = match head.strip_prefix("ref: refs/heads/")? {
             // A repository that keeps its refs in a reftable leaves this in HEAD.
             ".invalid" => {
                 super::run(context, place, &["symbolic-ref", "--short", "HEAD"]).ok()?.trim_end().to_owned()
@@ -36,17 +36,20 @@ impl Worktrees {
     pub fn link(&mut self, place: &Path) -> Option<(PathBuf, PathBuf)> {
         let git_dir = linked_git_dir(place)?;
         let common = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
-        let main = self.main_checkouts.entry(common.to_owned()).or_insert_with(|| main_checkout(common));
+        let main = self.main_checkouts.entry(common.into()).or_insert_with(|| main_checkout(common));
         Some((git_dir.clone(), main.clone()?))
     }
 }
 
 /// Where a checkout's `.git` leads, if that is a file.
 fn linked_git_dir(place: &Path) -> Option<PathBuf> {
-    let mut buffer = [0; 4096];
-    let link =
-        files::read_start(place.join(".git"), &mut buffer)?.strip_prefix(b"gitdir: ")?.trim_ascii_end();
-    Some(place.join(OsStr::from_bytes(link)))
+    Some(place.join(OsStr::from_bytes(line(&place.join(".git"))?.strip_prefix(b"gitdir: ")?)))
+}
+
+/// What one of git's one-line files holds.
+fn line(file: &Path) -> Option<Vec<u8>> {
+    static LINES: Memo<Vec<u8>> = Memo::new();
+    LINES.get(file, |file| Some(files::read_start(file, &mut [0; 4096])?.trim_ascii_end().to_vec()))
 }
 
 pub fn worktree(context: &Context, place: &Path) -> Option<Worktree> {
@@ -57,9 +60,8 @@ pub fn worktree(context: &Context, place: &Path) -> Option<Worktree> {
 /// file that claims to be one.
 pub fn confirmed_main(place: &Path) -> Option<PathBuf> {
     let (git_dir, main) = Worktrees::default().link(place)?;
-    let mut buffer = [0; 4096];
-    let back = files::read_start(git_dir.join("gitdir"), &mut buffer)?.trim_ascii_end();
-    let named = git_dir.join(OsStr::from_bytes(back)).parent()?.canonicalize().ok()?;
+    let back = line(&git_dir.join("gitdir"))?;
+    let named = git_dir.join(OsStr::from_bytes(&back)).parent()?.canonicalize().ok()?;
     // A git directory that came with the download could name any checkout as its main one.
     let own = linked_git_dir(&main).unwrap_or(main.join(".git")).canonicalize().ok()?;
     (named == place && git_dir.canonicalize().ok()?.starts_with(own)).then_some(main)
