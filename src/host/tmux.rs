@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::context::Context;
 use super::process::{self, Process};
-use super::run::{Output, Run, Running};
+use super::run::{Output, Run};
 use crate::api::{Code, Error, Labels, Result};
 use crate::rules::pane::{self, Pane};
 use crate::rules::record::{Seat, Server};
@@ -74,32 +74,24 @@ pub fn source(context: &Context, script: String) -> Result<String> {
     command(context, &[&["source-file", "-"]])?.input(script).text().map_err(failed)
 }
 
-/// A listing that is under way.
-pub struct Listing<'a>(Running, &'a Context);
-
-pub fn list_panes(context: &Context) -> Result<Listing<'_>> {
-    let running = command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.start().map_err(failed)?;
-    Ok(Listing(running, context))
-}
-
-impl Listing<'_> {
-    pub fn finish(self) -> Result<Vec<Pane>> {
-        let mut output = self.0.finish().map_err(failed)?;
-        // A server that is exiting hangs up for a moment. One of another release may do so for good.
-        let began = Instant::now();
-        while ["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {
-            if began.elapsed() > EXIT_LIMIT {
-                let hint = "if the server is of another release, set CCS_TMUX_BIN to the tmux that started it, \
-                            or end its server and run `ccs restore --last`";
-                return Err(failed(output.error()).hint(hint));
-            }
-            std::thread::sleep(Duration::from_millis(20));
-            output = list_panes(self.1)?.0.finish().map_err(failed)?;
+pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
+    let began = Instant::now();
+    loop {
+        let output =
+            command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.output().map_err(failed)?;
+        if output.status.success() || has_no_sessions(&output) {
+            return Ok(pane::parse(&String::from_utf8_lossy(&output.stdout)));
         }
-        if !output.status.success() && !has_no_sessions(&output) {
+        // A server that is exiting hangs up for a moment. One of another release may do so for good.
+        if !["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {
             return Err(failed(output.error()));
         }
-        Ok(pane::parse(&String::from_utf8_lossy(&output.stdout)))
+        if began.elapsed() > EXIT_LIMIT {
+            let hint = "if the server is of another release, set CCS_TMUX_BIN to the tmux that started it, \
+                        or end its server and run `ccs restore --last`";
+            return Err(failed(output.error()).hint(hint));
+        }
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -119,11 +119,21 @@ impl Sessions {
     }
 
     /// Runs `meanwhile` on the running claudes while tmux is still answering.
-    pub fn observe_with<T>(context: &Context, meanwhile: impl FnOnce(&[Claude]) -> T) -> Result<(Self, T)> {
-        let listing = tmux::list_panes(context)?;
-        let claudes = registry::live(context);
-        let extra = meanwhile(&claudes);
-        Ok((Self::join(context, listing.finish()?, claudes), extra))
+    pub fn observe_with<T: Send>(
+        context: &Context,
+        meanwhile: impl FnOnce(&[Claude]) -> T + Send,
+    ) -> Result<(Self, T)> {
+        // The kernel tends to leave a child on its parent's core, where it would wait for this work to end.
+        // A new thread gets a free core.
+        let (panes, read) = std::thread::scope(|scope| {
+            let reading = scope.spawn(|| {
+                let claudes = registry::live(context);
+                (meanwhile(&claudes), claudes)
+            });
+            (tmux::list_panes(context), reading.join())
+        });
+        let (extra, claudes) = read.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Ok((Self::join(context, panes?, claudes), extra))
     }
 
     fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Self {

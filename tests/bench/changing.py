@@ -30,7 +30,12 @@ def life(world):
         return [item for item in items if (item["slug"], item["action"]) == (name, action)]
 
     # The CLI would reap every session, so this step is timed through the other three alone.
-    yield "`reap.apply`", "reap.apply", {"items": until(lambda: planned("reap", "reap", "--idle", "1ms"))}, None
+    yield (
+        "`reap.apply`",
+        "reap.apply",
+        {"items": until(lambda: planned("reap", "reap", "--idle", "1ms"))},
+        None,
+    )
     yield "`kill`", "kill", {"slug": name}, ["kill", name]
     items = world.ccs("restore", place, "--json").json["ready"]
     yield "`restore.apply`", "restore.apply", {"items": items}, ["restore", place, "--yes"]

@@ -53,6 +53,8 @@ def medians(functions, rounds):
     times = {name: [] for name in functions}
     for _ in range(rounds + 1):
         for name, function in functions.items():
+            # tmux tidies up after a client has left, which must not be charged to whatever comes next.
+            time.sleep(0.002)
             times[name].append(timed(function))
     return {name: statistics.median(taken[1:]) for name, taken in times.items()}
 

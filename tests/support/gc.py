@@ -43,7 +43,9 @@ def merged_worktree(world, repo, branch, files=None):
 def empty_scratch(world):
     name = new_id()[:8]
     mark = {"schema": 1, "workspaceId": name, "kind": "scratch", "issuedAt": "2026-01-01T00:00:00Z"}
-    return world.write(world.scratch / name / ".ccs.json", json.dumps({**mark, "issuedSlug": f"tmp-{name}"})).parent
+    return world.write(
+        world.scratch / name / ".ccs.json", json.dumps({**mark, "issuedSlug": f"tmp-{name}"})
+    ).parent
 
 
 @contextlib.contextmanager
