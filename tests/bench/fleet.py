@@ -5,9 +5,11 @@ import json
 import os
 import random
 
-from support import World, new_id
+from support import World, new_id, until
 from support.claude import compact, turn
 from support.real import use_real_claude
+
+from .measure import command
 
 MEGABYTE = 1 << 20
 
@@ -23,18 +25,29 @@ def world_of(real=False):
         os.chdir("/")
 
 
+def place_for(world, number):
+    """Make a plain directory for an even number, and a worktree for an odd one."""
+    if number % 2 == 0:
+        return world.directory(f"project{number}", trusted=False)
+    repo = world.ghq / f"github.com/acme/repo{number // 20}"
+    if not repo.exists():
+        world.trust(world.repo(repo))
+    return world.worktree(repo, f"feature/task-{number}")
+
+
 def grow(world, count):
-    """Start stand-in sessions until there are `count`, every second one in a worktree."""
+    """Start stand-in sessions until there are `count`. Past 200 plain tmux starts them, which is quicker."""
+    world.trust(world.home / "work")
     with world.rpc() as rpc:
         for number in range(len(world.ls()), count):
-            if number % 2:
-                name = f"repo{number // 20}"
-                if not (world.ghq / "github.com/acme" / name).exists():
-                    world.repo(name)
-                target = f"{name}@feature/task-{number}"
-            else:
-                target = str(world.directory(f"project{number}"))
-            rpc.call("new", target=target, labels={"task": f"T-{number}", "board": "main"})
+            place, labels = place_for(world, number), {"task": f"T-{number}", "board": "main"}
+            if number < 200:
+                rpc.call("new", target=str(place), labels=labels)
+                continue
+            claude = ["sh", "-c", 'claude "$@"; exec sh', "sh", "--session-id", new_id()]
+            session = ["new-session", "-d", "-s", f"cc/session{number}", "-c", place, *claude]
+            command(world, "tmux", *session, ";", "set-option", "@ccs_labels", compact(labels))()
+    until(lambda: all(row["status"] == "idle" for row in world.ls().values()), "every session to start")
 
 
 def work(cwd, session_id, chance, steps):
