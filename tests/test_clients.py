@@ -109,8 +109,11 @@ def test_a_server_that_dies_mid_call_is_a_typed_error_and_nothing_is_resent(worl
 def test_a_server_that_died_between_calls_is_no_error(world, language):
     client = connect(world, language, lingerMs=FOREVER)
     client.call("ls")
+    (link,) = children(client.process.pid)
     world.kill_server()
-    until(lambda: not children(client.process.pid), "`ccs rpc` to end")
+    until(lambda: not alive(link), "`ccs rpc` to end")
+    # Node.js hears of the end in its event loop, and has heard once it has reaped the process.
+    until(lambda: language != "typescript" or not os.path.exists(f"/proc/{link}"), "Node.js to notice")
     assert client.call("ls") == {"sessions": []}
 
 
