@@ -1,7 +1,7 @@
 //! The table of methods, and running one call.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use jsonrpsee::core::server::{ConnectionId, Extensions, MethodCallback, RpcModule};
 use jsonrpsee::types::{ErrorCode, ErrorObjectOwned, Id, Params};
@@ -57,6 +57,9 @@ pub struct Call {
     pub sequel: Mutex<Option<(Context, Sequel)>>,
 }
 
+/// Made once, since making it takes far more memory than holding it.
+static DOCUMENT: LazyLock<serde_json::Value> = LazyLock::new(discover::document);
+
 pub struct Methods(RpcModule<()>);
 
 impl Table for Methods {
@@ -78,7 +81,7 @@ impl Methods {
         fill(&mut methods);
         methods
             .0
-            .register_blocking_method("rpc.discover", |_, _, _| discover::document())
+            .register_blocking_method("rpc.discover", |_, _, _| Ok::<_, ErrorObjectOwned>(&*DOCUMENT))
             .expect("each name once");
         methods
     }
