@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -188,6 +189,14 @@ class World(Claude, Panes, Repos):
 
     def kill_server(self):
         self.kill(*self.processes("ccsd"))
+
+        def is_released():
+            with socket.socket(socket.AF_UNIX) as probe:
+                return probe.connect_ex(str(self.socket)) != 0 or self.processes("ccsd")
+
+        # The listener can outlive its process for a moment, and would then swallow the next call.
+        if not self.has_systemd:
+            until(is_released, "the socket to close")
 
     def power_cut(self):
         """SIGKILL every process in the world. Registry files and sockets stay behind."""
