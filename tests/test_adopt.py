@@ -58,12 +58,9 @@ def test_one_that_works_needs_force(world, status):
 )
 def test_it_looks_again_just_before_the_signal(world, change):
     entry = outside(world, path := world.directory("api"))
-    gate = world.root / "gate"
-    process = world.spawn("ccs", "adopt", path, env={"CCS_FAILPOINT": f"adopt-recorded:{gate}"})
-    until(gate.with_suffix(".reached").exists)
+    adopting = world.paused("adopt-recorded", "adopt", path)
     world.edit_entry(entry["pid"], **change)
-    gate.touch()
-    world.finish(process).fails(1, entry["pid"])
+    adopting.finish().fails(1, entry["pid"])
     assert_untouched(world, entry)
 
 
@@ -88,24 +85,19 @@ def test_one_that_ignores_the_signal_stays_the_only_one(world):
 
 def test_an_interrupted_client_does_not_stop_it(world):
     entry = outside(world, path := world.directory("api"))
-    gate = world.root / "gate"
-    process = world.spawn("ccs", "adopt", path, env={"CCS_FAILPOINT": f"signalled:{gate}"})
-    until(gate.with_suffix(".reached").exists)
-    world.kill(process.pid, number=signal.SIGINT)
-    gate.touch()
+    adopting = world.paused("signalled", "adopt", path)
+    world.kill(adopting.process.pid, number=signal.SIGINT)
+    adopting.release()
     assert_adopted(world, entry)
 
 
 def test_nobody_takes_the_conversation_between_the_two_claudes(world):
     entry = outside(world, path := world.directory("api"))
-    gate = world.root / "gate"
-    adopting = world.spawn("ccs", "adopt", path, env={"CCS_FAILPOINT": f"adopt-ended:{gate}"})
-    until(gate.with_suffix(".reached").exists)
+    adopting = world.paused("adopt-ended", "adopt", path)
     rpc = world.rpc()
     applying = rpc.start("restore.apply", items=rpc.call("restore.plan")["ready"])
     assert world.ls() == {}
-    gate.touch()
-    assert world.finish(adopting).ok().json["created"]
+    assert adopting.finish().ok().json["created"]
     assert [item["slug"] for item in rpc.finish(applying)["alive"]] == ["api"]
     assert_adopted(world, entry)
 

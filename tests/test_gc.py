@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import alive, parallel, until
-from support.gc import act, apply, collect, empty_scratch, killed_at, merged_worktree, paused, plan
+from support.gc import act, apply, collect, empty_scratch, killed_at, merged_worktree, plan
 
 CLOSED = {
     "type": "system",
@@ -306,7 +306,7 @@ def test_a_repository_outside_ghq_is_known_from_the_launch_record(world):
 @pytest.mark.parametrize("step", ["gc-judged", "gc-noted", "gc-set-aside"])
 def test_a_file_written_during_the_apply_stays(world, step):
     worktree = merged_worktree(world, world.repo("api"), "a")
-    with (worktree / "a").open("a") as file, paused(world, step, "gc", "--yes"):
+    with (worktree / "a").open("a") as file, world.paused(step, "gc", "--yes"):
         file.write("mine")
         file.flush()
     assert (worktree / "a").read_text().endswith("mine")
@@ -315,7 +315,7 @@ def test_a_file_written_during_the_apply_stays(world, step):
 
 def test_a_commit_made_during_the_apply_stays(world):
     worktree = merged_worktree(world, world.repo("api"), "a")
-    with paused(world, "gc-judged", "gc", "--yes"):
+    with world.paused("gc-judged", "gc", "--yes"):
         world.git(worktree, "checkout", "-q", "--detach")
         commit = world.commit(worktree)
     assert world.git(worktree, "rev-parse", "HEAD") == commit
@@ -332,14 +332,14 @@ def test_racing_applies_remove_each_item_once(world):
 
 def test_a_process_that_enters_during_the_apply_keeps_the_worktree(world):
     worktree = merged_worktree(world, world.repo("api"), "a")
-    with paused(world, "gc-judged", "gc", "--yes"):
+    with world.paused("gc-judged", "gc", "--yes"):
         world.spawn("sleep", "600", cwd=worktree)
     assert world.git(worktree, "status", "--porcelain") == ""
 
 
 def test_a_scratch_directory_that_fills_during_the_apply_gets_its_mark_back(world):
     scratch = empty_scratch(world)
-    with paused(world, "scratch-unmarked", "gc", "--yes"):
+    with world.paused("scratch-unmarked", "gc", "--yes"):
         world.write(scratch / "new", "mine")
     assert sorted(path.name for path in world.scratch.rglob("*")) == [".ccs.json", scratch.name, "new"]
 

@@ -8,19 +8,6 @@ import pytest
 from support import alive, until
 
 
-def paused(world, step, *args):
-    """Start a command that stops at `step`, and return a function that lets it finish."""
-    gate = world.root / "gate"
-    process = world.spawn("ccs", *args, env={"CCS_FAILPOINT": f"{step}:{gate}"})
-    until(gate.with_suffix(".reached").exists, f"the command to reach {step}")
-
-    def finish():
-        gate.touch()
-        return world.finish(process)
-
-    return finish
-
-
 def used_session(world):
     session = world.new(world.directory("api"))
     world.talk("api", "hello")
@@ -50,7 +37,7 @@ def test_a_new_tmux_servers_pane_with_the_same_id_is_left_alone(world, step, is_
     pane = world.pane("api")
     if is_stopped:
         crash_claude(world)
-    finish = paused(world, step, *command)
+    finish = world.paused(step, *command).finish
     world.kill(*world.processes("tmux: server"))
     assert world.start_pane("cc/api", "exec sleep 600") == pane
     pid = int(world.pane(pane, "pane_pid"))
@@ -88,7 +75,7 @@ def test_a_claude_whose_entry_is_torn_is_not_taken_for_stuck(world):
 
 def test_a_launch_that_outlives_its_server_is_not_doubled(world):
     place = world.directory("api")
-    finish = paused(world, "launch-prepared", "new", place)
+    finish = world.paused("launch-prepared", "new", place).finish
     # This stands for the killed server's tmux command, which arrives after the next caller has looked.
     world.shell_session("api", place)
     finish().fails(1, "has just started api")
@@ -97,7 +84,7 @@ def test_a_launch_that_outlives_its_server_is_not_doubled(world):
 
 def test_a_message_is_not_typed_into_the_shell_that_follows_claude(world):
     session = used_session(world)
-    finish = paused(world, "send-checked", "send", "api", "--wait", "touch ran")
+    finish = world.paused("send-checked", "send", "api", "--wait", "touch ran").finish
     crash_claude(world)
     assert finish().ok().out == "echo: touch ran\n"
     assert not os.path.exists(f"{session['path']}/ran")

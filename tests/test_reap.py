@@ -260,14 +260,9 @@ def test_a_message_between_plan_and_apply_saves_the_session(either):
 
 def test_a_message_at_the_last_moment_saves_the_session(world):
     world.new(world.repo("api"))
-    gate = world.home / "gate"
-    reaping = world.spawn(
-        "ccs", "reap", "--idle", "1ms", "--yes", env={"CCS_FAILPOINT": f"reap-recorded:{gate}"}
-    )
-    until((world.home / "gate.reached").exists)
+    reaping = world.paused("reap-recorded", "reap", "--idle", "1ms", "--yes")
     world.talk("api", "hello")
-    gate.touch()
-    assert "kept" in world.finish(reaping).ok().out
+    assert "kept" in reaping.finish().ok().out
     world.kill(world.entry("api")["pid"], number=signal.SIGTERM)
     until(lambda: world.ls()["api"]["status"] == "stopped")
 

@@ -152,13 +152,9 @@ def test_a_claude_that_is_still_leaving_is_waited_for(world):
     session = world.finish(starting).ok().json
     world.write_transcript(path, "hello", session_id=session_id)
     world.kill(int(world.pane("api", "pid")))
-    gate = world.root / "gate"
-    env = {"CCS_FAILPOINT": f"restore-waiting:{gate}"}
-    process = world.spawn("ccs", "restore", "--last", "--json", env=env)
-    until(gate.with_suffix(".reached").exists)
+    planning = world.paused("restore-waiting", "restore", "--last", "--json")
     world.kill(pid)
-    gate.touch()
-    assert ids(world.finish(process).ok().json["ready"]) == ids([session])
+    assert ids(planning.finish().ok().json["ready"]) == ids([session])
 
 
 def test_slugs_stay_with_their_directories(world):
@@ -489,13 +485,10 @@ def test_a_killed_server_loses_nothing(world, step):
     put_to_sleep(world, "z")
     world.reboot()
     shutil.rmtree(sessions[1]["path"])
-    gate = world.root / "gate"
-    process = world.spawn("ccs", "restore", "--last", "--yes", env={"CCS_FAILPOINT": f"{step}:{gate}"})
-    until(gate.with_suffix(".reached").exists)
+    restoring = world.paused(step, "restore", "--last", "--yes")
     world.kill_server()
     # The sessions have inherited the failpoint, and their hooks must not stop the next server.
-    gate.touch()
-    world.finish(process).fails(1)
+    restoring.finish().fails(1)
 
     # The second round shows that the first also left the record whole.
     for _ in range(2):

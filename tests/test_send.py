@@ -20,15 +20,7 @@ def refusal(world, text="hello", **params):
 
 def paused_send(world, step, text):
     """Start a send that stops at `step`, and return a function that lets it finish."""
-    gate = world.root / "gate"
-    process = world.spawn("ccs", "send", "api", "--", text, env={"CCS_FAILPOINT": f"{step}:{gate}"})
-    until(gate.with_suffix(".reached").exists, f"send to reach {step}")
-
-    def finish():
-        gate.touch()
-        return world.finish(process)
-
-    return finish
+    return world.paused(step, "send", "api", "--", text).finish
 
 
 def prompt_hook(world, command):

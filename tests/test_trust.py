@@ -147,6 +147,27 @@ def test_claude_codes_lock_is_respected_until_it_is_stale(world):
     assert not lock.exists()
 
 
+def test_what_claude_code_writes_without_the_lock_is_not_overwritten(world):
+    place = world.directory("a", trusted=False)
+    with world.paused("replace", "trust", place):
+        world.replace(world.trust_file, '{"oauthAccount": "just logged in"}')
+    assert json.loads(world.trust_file.read_text())["oauthAccount"] == "just logged in"
+    assert world.trusted() == {str(place)}
+    assert list(world.home.glob(".*.ccs-tmp")) == []
+
+
+@pytest.mark.parametrize("target", ["api", "--tmp"])
+def test_trust_that_is_overwritten_before_claude_reads_it_is_given_again(either, target):
+    world = either
+    world.repo("api")
+    before = world.trust_file.read_text()
+    with world.paused("launch-prepared", "new", target, "--label", "a=b", "--", "hello"):
+        world.replace(world.trust_file, before)
+    until(lambda: world.messages() == ["hello"])
+    assert [row["labels"] for row in world.ls().values()] == [{"a": "b"}]
+    assert len(world.processes("claude")) == 1
+
+
 def test_real_sessions_that_start_together_lose_no_trust(real):
     repos = [real.repo(f"r{number}") for number in range(6)]
     parallel(real.new, repos)

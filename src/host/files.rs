@@ -41,8 +41,13 @@ pub fn read_start(path: impl AsRef<Path>, buffer: &mut [u8]) -> Option<&[u8]> {
 /// The caller holds the file's lock. The temporary file has a fixed name, so that the next
 /// write clears away one that a crash left.
 pub fn replace(path: &Path, content: &str) -> Result<()> {
+    replace_if(path, content, || true).map(drop)
+}
+
+/// As [`replace`], unless `is_wanted` says no at the last moment, when the new content is on disk.
+pub fn replace_if(path: &Path, content: &str, is_wanted: impl FnOnce() -> bool) -> Result<bool> {
     let (real, temporary) = (follow_links(path), temporary(path));
-    let write = || -> io::Result<()> {
+    let write = || -> io::Result<bool> {
         if content.len() as u64 > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it would be larger than {} MiB", MAX_FILE_BYTES >> 20)));
         }
@@ -56,9 +61,12 @@ pub fn replace(path: &Path, content: &str) -> Result<()> {
         file.write_all(content.as_bytes())?;
         file.sync_data()?;
         super::failpoint::reach("replace");
-        fs::rename(&temporary, &real)
+        Ok(is_wanted() && fs::rename(&temporary, &real).map(|()| true)?)
     };
-    let written = write().inspect_err(|_| drop(fs::remove_file(&temporary)));
+    let written = write();
+    if !matches!(written, Ok(true)) {
+        let _ = fs::remove_file(&temporary);
+    }
     Ok(written.with_context(|| format!("cannot write {}", path.display()))?)
 }
 

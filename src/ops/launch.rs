@@ -11,6 +11,7 @@ use crate::api::new::Launched;
 use crate::api::{Code, Result};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript;
+use crate::host::claude::trust::is_trusted;
 use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::rules::launch::{self, Arguments};
@@ -22,6 +23,7 @@ use crate::rules::text::{shell_line, shell_path};
 
 /// The caller holds the lock of the place, and that of a conversation that already exists,
 /// until the launch is ready.
+#[derive(Clone)]
 pub struct Launch<'a> {
     /// For a new tmux session. If the name is taken, a hash is added.
     pub slug: &'a str,
@@ -40,7 +42,9 @@ pub struct Launch<'a> {
 /// A pane in which claude is on its way.
 pub struct Started {
     pub slug: String,
-    pub seat: Seat,
+    seat: Seat,
+    /// ccs trusted the directory for this launch.
+    granted_trust: bool,
 }
 
 /// Fails if a process has the conversation, other than in the session that is about to be `replaced`.
@@ -50,10 +54,11 @@ pub fn ensure_unheld(sessions: &Sessions, id: &str, replaced: Option<&Session>) 
             && session.id.as_deref() == Some(id)
             && replaced.is_none_or(|own| own.pane.id != session.pane.id)
     };
+    let own = replaced.and_then(Session::claude).map(|claude| claude.process.pid);
+    let has_it = |claude: &&Claude| claude.entry.session_id == id && Some(claude.process.pid) != own;
     let (holder, hint) = if let Some(session) = sessions.managed.iter().find(holds) {
         (format!("the session {}", session.slug), format!("go to it with `ccs attach {}`", session.slug))
-    } else if let Some(Claude { entry, .. }) = sessions.claudes().find(|claude| claude.entry.session_id == id)
-    {
+    } else if let Some(Claude { entry, .. }) = sessions.claudes().find(has_it) {
         let hint = format!("end that one, or take it over with `ccs adopt {}`", shell_path(&entry.cwd));
         (format!("another claude (pid {})", entry.pid), hint)
     } else {
@@ -76,6 +81,22 @@ impl<'a> Launch<'a> {
 
     /// Waits for a launch that was started.
     pub fn finish(&self, context: &Context, started: &Started) -> Result<Launched> {
+        // Another claude that writes its settings without the lock can drop the trust before this one reads it.
+        let lost_trust = || started.granted_trust && is_trusted(context, self.place).is_ok_and(|is| !is);
+        let error = match self.ready(context, started) {
+            Err(error) if lost_trust() => error,
+            launched => return launched,
+        };
+        let sessions = Sessions::observe(context)?;
+        let is_stuck =
+            |now: &&Session| now.pane.pid == Some(started.seat.pid) && now.state == State::Starting;
+        let session = sessions.managed.iter().find(is_stuck).ok_or(error)?;
+        vacate(context, &sessions, session)?;
+        let again = Launch { replaces: Some(session), ..self.clone() };
+        again.ready(context, &again.start(context, &sessions)?)
+    }
+
+    fn ready(&self, context: &Context, started: &Started) -> Result<Launched> {
         let pane = ready::Pane {
             slug: &started.slug,
             id: &started.seat.pane,
@@ -91,11 +112,14 @@ impl<'a> Launch<'a> {
         if !self.is_new_id && self.start != Start::Asleep {
             unlisted::ensure_none_holds(context, self.id, self.place, self.replaces)?;
         }
-        let script = self.script(context)?;
+        let claude = (self.start != Start::Asleep).then(|| context.program(Key::ClaudeBin)).transpose()?;
+        let granted_trust = claude.is_some() && trust::settle(context, self.place)?;
+        let script = self.script(context, claude)?;
         failpoint::reach("launch-prepared");
-        let started = self
+        let (slug, seat) = self
             .start_pane(context, sessions, &script)
             .inspect_err(|_| drop(std::fs::remove_file(&script)))?;
+        let started = Started { slug, seat, granted_trust };
         tracing::info!(slug = started.slug, id = self.id, start = ?self.start, "started a pane");
         failpoint::reach("launch-started");
         context.or_warn(records::put(context, self.id, self.place, |record| {
@@ -108,13 +132,10 @@ impl<'a> Launch<'a> {
         Ok(started)
     }
 
-    fn script(&self, context: &Context) -> Result<PathBuf> {
+    /// Without `claude`, the script is that of a sleeping pane.
+    fn script(&self, context: &Context, claude: Option<PathBuf>) -> Result<PathBuf> {
         let client = PROGRAM_DIR.join("ccs");
-        let command = if self.start == Start::Asleep {
-            launch::asleep(&client, self.slug, self.place)
-        } else {
-            let claude = context.program(Key::ClaudeBin)?;
-            trust::settle(context, self.place)?;
+        let command = if let Some(claude) = claude {
             // Claude Code goes back to the note that a conversation began with at every resume.
             let was_promoted = || {
                 let record = (self.start == Start::Resumed).then(|| records::find(context, self.id).ok()?);
@@ -132,6 +153,8 @@ impl<'a> Launch<'a> {
                 client: &client,
             };
             format!("{} {}", shell_path(&claude), shell_line(&arguments.list(&context.settings)))
+        } else {
+            launch::asleep(&client, self.slug, self.place)
         };
         let script = launch::script(&context.caller.env, &context.settings, self.place, &command);
         let directory = scripts(context);
@@ -144,7 +167,7 @@ impl<'a> Launch<'a> {
         Ok(write().with_context(|| format!("cannot write in {}", directory.display()))?)
     }
 
-    fn start_pane(&self, context: &Context, sessions: &Sessions, script: &Path) -> Result<Started> {
+    fn start_pane(&self, context: &Context, sessions: &Sessions, script: &Path) -> Result<(String, Seat)> {
         // The script ignores its arguments. They are there to be read from the pane's start command.
         let program = ["/bin/sh", &script.to_string_lossy(), self.start.flag(), self.id];
         let labels = &self.options.labels;
@@ -153,12 +176,12 @@ impl<'a> Launch<'a> {
                 tmux::set_labels(context, &session.pane, labels)?;
             }
             let seat = tmux::respawn(context, &session.pane, &program)?;
-            return Ok(Started { slug: session.slug.clone(), seat });
+            return Ok((session.slug.clone(), seat));
         }
         let create = |slug: String| {
             let name = format!("{}{slug}", context.settings.text(Key::Prefix));
             let seat = tmux::new_session(context, &name, self.place, &program, labels, sessions.server_runs)?;
-            Ok(Started { slug, seat })
+            Ok((slug, seat))
         };
         create(sessions.free_slug(self.slug, self.place)).or_else(|error: crate::api::Error| {
             match &error.message {

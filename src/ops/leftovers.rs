@@ -32,6 +32,6 @@ pub fn sweep(context: &Context) {
             let _ = fs::remove_file(temporary);
         }
     }
-    trust::break_stale_lock(&context.path(Key::TrustFile));
+    trust::break_stale_lock(context);
     lock::sweep(context);
 }

@@ -64,9 +64,7 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
 
     // What can be refused is refused before anything is stopped.
     let _conversation = Lock::conversation(context, &id)?;
-    let mut others = Sessions::observe(context)?;
-    others.managed.retain(|other| session.is_none_or(|own| own.pane.id != other.pane.id));
-    launch::ensure_unheld(&others, &id, None)?;
+    launch::ensure_unheld(&Sessions::observe(context)?, &id, session)?;
     context.program(Key::ClaudeBin)?;
     let is_trusted = trust::is_trusted(context, from)?;
     let used = record.is_some_and(|record| record.used);

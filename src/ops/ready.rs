@@ -12,7 +12,7 @@ use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::{files, tmux};
-use crate::rules::pane::{self, Dialog};
+use crate::rules::pane::{self, Dialog, Start};
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
 
@@ -104,12 +104,9 @@ fn find(directory: &Path, pane_pid: u32, others: &mut HashSet<u32>) -> Option<Cl
 
 /// False once the pane has closed or become a plain shell.
 fn is_launching(pid: u32) -> bool {
-    Process::get(pid).is_some_and(|process| {
-        let arguments = process.arguments();
-        process.is_tmux()
-            || arguments.is_empty()
-            || arguments.iter().any(|word| word.contains("--session-id") || word.contains("--resume"))
-    })
+    let is_launcher =
+        |pane: &Process| [Start::Fresh, Start::Resumed].iter().any(|how| pane.mentions(how.flag()));
+    Process::get(pid).is_some_and(|pane| pane.is_unstarted_pane() || is_launcher(&pane))
 }
 
 enum Cause {

@@ -12,7 +12,7 @@ use crate::api::{Code, Outcome, Result};
 use crate::host::claude::registry::{self, Entry};
 use crate::host::claude::{schedule, transcript};
 use crate::host::context::Context;
-use crate::host::process::{Process, Tree};
+use crate::host::process::Tree;
 use crate::host::{clock, failpoint, files, records, tmux};
 use crate::rules::input_box::{InputBox, input_box};
 use crate::rules::pane::Start;
@@ -117,13 +117,6 @@ fn judge(
     limit: u64,
 ) -> Verdict {
     let entry = session.entry();
-    let is_launcher = |(_, id): &(Start, String)| {
-        session
-            .pane
-            .pid
-            .and_then(Process::get)
-            .is_some_and(|pane| pane.arguments().iter().any(|word| word.contains(id)))
-    };
     let mut facts = Facts {
         hub: session.is_hub(context),
         keep_awake: options(records, session).keep_awake,
@@ -131,7 +124,7 @@ fn judge(
         viewer: session.attached,
         remote: entry.and_then(Entry::bridge).is_some() && context.settings.text(Key::ReapRemote) != "on",
         backgrounded: entry.is_some_and(|entry| entry.parked_job_id.is_some()),
-        by_hand: !session.pane.launch.as_ref().is_some_and(is_launcher),
+        by_hand: !session.has_launcher(),
         idle_ms: idle_since.map(|since| clock::now_ms().saturating_sub(since)),
         ..Facts::default()
     };

@@ -80,6 +80,12 @@ impl Session {
         self.conversation().and_then(|(id, place)| transcript::find(context, place, id))
     }
 
+    /// Whether the pane's process is still the command that it was started with, and not the shell after it.
+    pub fn has_launcher(&self) -> bool {
+        let pane = self.pane.pid.and_then(Process::get);
+        pane.zip(self.pane.launch.as_ref()).is_some_and(|(pane, (_, id))| pane.mentions(id))
+    }
+
     /// By its directory as well as its name, so that a renamed hub is still the hub.
     pub fn is_hub(&self, context: &Context) -> bool {
         self.slug == context.settings.text(Key::HubSlug) || self.place == Some(context.place(Key::HubHome))
@@ -316,14 +322,10 @@ fn unseated_place(context: &Context, id: &str, cwd: &Path) -> Option<PathBuf> {
     }
 }
 
-/// Whether a pane's process is still the command that runs claude, and not yet the shell after it.
+/// Whether a pane's process is on its way to claude or still waits for it.
 fn is_launching(process: &Process, id: &str, tree: &LazyCell<Tree, impl FnOnce() -> Tree>) -> bool {
     let names_id = |process: &Process| process.arguments().iter().any(|word| word == id);
-    let arguments = process.arguments();
-    // Between fork and exec, a new pane has tmux's name, and for a moment no arguments at all.
-    if process.is_tmux() || arguments.is_empty() || arguments.iter().any(|word| word == id) {
-        return true;
-    }
     // The shell version gave the whole command to `$SHELL -c`, which may stay after claude has exited.
-    arguments.iter().any(|word| word.contains(id)) && tree.below(process.pid, |_| false).iter().any(names_id)
+    let is_above_claude = || process.mentions(id) && tree.below(process.pid, |_| false).iter().any(names_id);
+    process.is_unstarted_pane() || names_id(process) || is_above_claude()
 }

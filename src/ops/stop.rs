@@ -181,10 +181,8 @@ pub fn occupant(context: &Context, tree: &Tree, session: &Session) -> Option<Str
     let arguments = shell.arguments();
     let is_shell = SHELLS.contains(&shell.name.as_str())
         || context.variable("SHELL").is_some_and(|path| base_name(path.as_ref()) == shell.name);
-    let is_launcher =
-        session.pane.launch.as_ref().is_some_and(|(_, id)| arguments.iter().any(|word| word.contains(id)));
     let runs_script = arguments.iter().skip(1).any(|word| !word.starts_with('-'));
-    if !is_launcher && (!is_shell || runs_script) {
+    if !session.has_launcher() && (!is_shell || runs_script) {
         return Some(shell.name);
     }
     // A prompt's helpers, and whatever else has left the terminal, are not hung up on with the pane.

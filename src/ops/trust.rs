@@ -24,9 +24,10 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
 }
 
 /// Before a launch: trusts a directory that is plainly the user's own, and warns of the dialog elsewhere.
-pub fn settle(context: &Context, place: &Path) -> Result<()> {
+/// True if it is of the first kind, and was not trusted before.
+pub fn settle(context: &Context, place: &Path) -> Result<bool> {
     if trust::is_trusted(context, place)? {
-        return Ok(());
+        return Ok(false);
     }
     let main = linked::confirmed_main(place);
     let is_own = place == context.place(Key::HubHome)
@@ -37,7 +38,7 @@ pub fn settle(context: &Context, place: &Path) -> Result<()> {
         if trust::grant(context, place)? {
             context.warn(format!("marked {} as trusted", place.display()));
         }
-        return Ok(());
+        return Ok(true);
     }
     // Claude Code takes a parent's trust, but not from outside the repository.
     let top = git::top(place);
@@ -47,5 +48,5 @@ pub fn settle(context: &Context, place: &Path) -> Result<()> {
         context
             .warn(format!("{} is not trusted, so Claude Code will show its trust dialog", place.display()));
     }
-    Ok(())
+    Ok(false)
 }

@@ -160,7 +160,8 @@ class Checker:
     def trust_file(self):
         machine = self.machine
         settings = json.loads(machine.trust_file.read_text())
-        yield from (f"{key} has changed" for key, value in SETTINGS.items() if settings.get(key) != value)
+        written = SETTINGS | self.ledger.settings
+        yield from (f"{key} has changed" for key, value in written.items() if settings.get(key) != value)
         trusted = machine.trusted()
         yield from (f"{path} is no longer trusted" for path in self.ledger.trusted - trusted)
         self.ledger.trusted = trusted

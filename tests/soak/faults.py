@@ -28,7 +28,7 @@ class Saboteur(User):
     def run(self, calls, is_over):
         """Spread the faults and the user's own work over a round of so many calls."""
         acts = [fault for fault in sorted(self.ledger.round.faults) for _ in range(STRIKES[fault])]
-        acts += ["write_file", "commit"] * 5
+        acts += ["write_file", "commit"] * 5 + ["change_settings"] * 30
         for due, act in sorted((self.random.randrange(calls * 9 // 10), act) for act in acts):
             while self.ledger.round.calls < due and not is_over.wait(0.005):
                 pass

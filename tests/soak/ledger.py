@@ -60,6 +60,7 @@ class Ledger:
         self.files = {}
         self.commits = {}
         self.trusted = set()
+        self.settings = {}
         self.foreign_panes = {}
         self.foreign_claudes = []
         self.outside_claudes = []

@@ -37,6 +37,7 @@ class Machine(World):
         # The user runs claude here by hand, and never asks ccs to adopt it.
         self.foreign = [self.directory(f"foreign-{n}") for n in range(2)]
         self.promoted = self.directory("promoted")
+        shutil.copy(self.trust_file, self.claude_dir / ".claude.json")
         self.trust_file.chmod(0o640)
         for place in self.plain[-4:]:
             self.standin(place, stubborn_child=True)

@@ -1,6 +1,7 @@
 """What the user does by hand: their files, commits, tmux sessions and claudes."""
 
 import contextlib
+import json
 import shutil
 
 from support import encode_path, new_id, until
@@ -31,6 +32,18 @@ class User:
             script = 'cd "$1" && test -f .git && echo $2 >$2 && git add $2 && git commit -q -m $2'
             if self.machine.run("sh", "-c", script, "sh", worktree, name).code == 0:
                 self.ledger.commits[name] = worktree.parents[1]
+
+    def change_settings(self):
+        """Write ~/.claude.json as Claude Code does when it gets the lock."""
+        file, key = self.machine.trust_file, self.ledger.name("setting")
+        lock, temporary = file.with_suffix(".json.lock"), file.with_suffix(".json.tmp")
+        with contextlib.suppress(OSError), contextlib.ExitStack() as held:
+            lock.mkdir()
+            held.callback(lock.rmdir)
+            temporary.write_text(json.dumps({**json.loads(file.read_text()), key: True}))
+            shutil.copymode(file, temporary)
+            temporary.rename(file)
+            self.ledger.settings[key] = True
 
     def open_foreign_sessions(self):
         for name in FOREIGN_SESSIONS:

@@ -1,10 +1,9 @@
 """Running gc, and making what it clears away."""
 
-import contextlib
 import json
 from pathlib import Path
 
-from .basics import BIN_DIR, new_id, until
+from .basics import new_id, until
 
 
 def by_name(items):
@@ -46,17 +45,6 @@ def empty_scratch(world):
     return world.write(
         world.scratch / name / ".ccs.json", json.dumps({**mark, "issuedSlug": f"tmp-{name}"})
     ).parent
-
-
-@contextlib.contextmanager
-def paused(world, step, *args):
-    """Hold a ccs command at a failpoint for the length of the block. It must then succeed."""
-    gate = world.root / new_id()
-    process = world.spawn(BIN_DIR / "ccs", *args, env={"CCS_FAILPOINT": f"{step}:{gate}"})
-    until(Path(f"{gate}.reached").exists, f"ccs to reach {step}")
-    yield
-    gate.touch()
-    world.finish(process).ok()
 
 
 def killed_at(world, step, *args):

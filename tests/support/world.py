@@ -16,6 +16,7 @@ from . import processes
 from .basics import BIN_DIR, PATIENCE, STANDIN, Result, until
 from .claude import Claude
 from .panes import Panes
+from .paused import Paused
 from .real import API_KEY
 from .repos import GIT_CONFIG, Repos
 from .rpc import Rpc
@@ -144,6 +145,10 @@ class World(Claude, Panes, Repos):
 
     def ccs(self, *args, **options):
         return self.run(BIN_DIR / "ccs", *args, **options)
+
+    def paused(self, step, *args, env=None):
+        """Start a ccs command, and return once it has stopped at the failpoint `step`."""
+        return Paused(self, step, args, env)
 
     def new(self, *args, **options):
         """Run `ccs new`, which must succeed, and return its JSON."""

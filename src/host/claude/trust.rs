@@ -14,6 +14,9 @@ use crate::rules::settings::Key;
 /// Claude Code takes its lock for abandoned after this long.
 const STALE_LOCK_MS: u64 = 10_000;
 
+/// A claude writes the file about fifteen times as it starts.
+const MAX_ATTEMPTS: usize = 50;
+
 fn key(place: &Path) -> [&str; 3] {
     ["projects", place.to_str().unwrap_or_default(), "hasTrustDialogAccepted"]
 }
@@ -50,16 +53,18 @@ pub fn is_any_trusted<'a>(context: &Context, places: impl IntoIterator<Item = &'
 /// Trusts a directory. False if it was trusted already.
 pub fn grant(context: &Context, place: &Path) -> Result<bool> {
     let file = context.path(Key::TrustFile);
-    // A claude that is starting may write without the lock, so what was written is read back.
-    for attempt in 0..5 {
+    // A claude that cannot get the lock at once may write without it. So ccs replaces only the content
+    // that it edited, and reads its own back.
+    let mut has_written = false;
+    for _ in 0..MAX_ATTEMPTS {
         if is_trusted(context, place)? {
-            return Ok(attempt > 0);
+            return Ok(has_written);
         }
         let _ours = Lock::file(context, &file)?;
         let _theirs = SharedLock::take(&file)?;
-        let edited =
-            json_edit::set(&read(&file)?, &key(place), "true").map_err(|cause| broken(&file, cause))?;
-        files::replace(&file, &edited)?;
+        let before = read(&file)?;
+        let edited = json_edit::set(&before, &key(place), "true").map_err(|cause| broken(&file, cause))?;
+        has_written |= files::replace_if(&file, &edited, || read(&file).is_ok_and(|now| now == before))?;
     }
     Err(Code::Fail
         .error(format!("something keeps overwriting {}", file.display()))
@@ -70,11 +75,17 @@ fn lock_path(file: &Path) -> PathBuf {
     format!("{}.lock", file.display()).into()
 }
 
+fn is_stale(lock: &Path) -> bool {
+    files::modified_ms(lock).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS)
+}
+
 /// Removes the file's [`SharedLock`] if Claude Code too would take it for abandoned.
-pub fn break_stale_lock(file: &Path) {
-    let path = lock_path(file);
-    if files::modified_ms(&path).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS) {
-        let _ = std::fs::remove_dir(&path);
+pub fn break_stale_lock(context: &Context) {
+    let file = context.path(Key::TrustFile);
+    if is_stale(&lock_path(&file))
+        && let Ok(_ours) = Lock::file(context, &file)
+    {
+        drop(SharedLock::take(&file));
     }
 }
 
@@ -86,7 +97,9 @@ impl SharedLock {
         let path = lock_path(file);
         let attempt = || match std::fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                break_stale_lock(file);
+                if is_stale(&path) {
+                    let _ = std::fs::remove_dir(&path);
+                }
                 None
             }
             made => Some(made),

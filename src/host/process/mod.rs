@@ -66,6 +66,16 @@ impl Process {
             .collect()
     }
 
+    /// Whether any of its arguments holds this text, as a shell's `-c` may.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.arguments().iter().any(|word| word.contains(text))
+    }
+
+    /// Between fork and exec, a new pane has tmux's name, and for a moment no arguments at all.
+    pub fn is_unstarted_pane(&self) -> bool {
+        self.is_tmux() || self.arguments().is_empty()
+    }
+
     /// The variables that it was started with.
     pub fn environment(&self) -> Environment {
         let text = String::from_utf8_lossy(&system::environment(self.pid).unwrap_or_default()).into_owned();

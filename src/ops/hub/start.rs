@@ -30,9 +30,7 @@ impl Plan {
         let resumed = resume.then(|| resumable(context, look)).flatten();
         let (id, start) = resumed.unwrap_or_else(|| (uuid::Uuid::new_v4().to_string(), Start::Fresh));
         let claim = Lock::conversation(context, &id)?;
-        let mut others = Sessions::observe(context)?;
-        others.managed.retain(|other| look.session.as_ref().is_none_or(|hub| hub.pane.id != other.pane.id));
-        launch::ensure_unheld(&others, &id, None)?;
+        launch::ensure_unheld(&Sessions::observe(context)?, &id, look.session.as_ref())?;
         Ok(Self { id, start, _claim: claim })
     }
 
