@@ -33,6 +33,19 @@ impl LabelFilter {
     }
 }
 
+/// What `ls` and `watch` are to show.
+#[derive(clap::Args)]
+pub struct Shown {
+    /// Show memory, age and the last request
+    #[arg(short, long)]
+    pub long: bool,
+    /// Show which MCP servers failed
+    #[arg(long, conflicts_with = "long")]
+    pub mcp: bool,
+    #[command(flatten)]
+    pub filter: LabelFilter,
+}
+
 const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];
 
 /// Milliseconds in the form that [`duration_ms`] reads.

@@ -2,38 +2,39 @@ use std::path::PathBuf;
 
 use super::Labels;
 
-method! {
-    "ls" needs Tmux -> Listing;
+/// Declares a method with the parameters of `ls`. serde's `flatten` would let unknown ones through.
+macro_rules! listing_method {
+    ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident) => {
+        method! {
+            $name needs Tmux -> $output;
+            $(#[$meta])*
+            #[derive(Default)]
+            pub struct $params {
+                /// Add memory, the last request and the title.
+                #[serde(default)]
+                pub long: bool,
+                /// Add the MCP servers that failed.
+                #[serde(default)]
+                pub mcp: bool,
+                /// Keep only the sessions that have all of these labels.
+                #[serde(default)]
+                pub labels: super::Labels,
+            }
+        }
+    };
+}
+pub(super) use listing_method;
+
+listing_method! {
+    "ls" -> Listing;
     /// Lists the sessions that ccs manages, by slug.
-    #[derive(Default)]
-    pub struct LsParams {
-        /// Add memory, the last request and the title.
-        #[serde(default)]
-        pub long: bool,
-        /// Add the MCP servers that failed.
-        #[serde(default)]
-        pub mcp: bool,
-        /// Keep only the sessions that have all of these labels.
-        #[serde(default)]
-        pub labels: Labels,
-    }
+    LsParams
 }
 
-method! {
-    "agents" needs Tmux -> Listing;
+listing_method! {
+    "agents" -> Listing;
     /// Lists the sessions that ccs manages, and then every other running Claude Code, by path.
-    #[derive(Default)]
-    pub struct AgentsParams {
-        /// Add memory, the last request and the title.
-        #[serde(default)]
-        pub long: bool,
-        /// Add the MCP servers that failed.
-        #[serde(default)]
-        pub mcp: bool,
-        /// Keep only the sessions that have all of these labels.
-        #[serde(default)]
-        pub labels: Labels,
-    }
+    AgentsParams
 }
 
 wire! {

@@ -1,24 +1,35 @@
 use std::path::PathBuf;
 
-method! {
-    "restore.plan" needs Tmux -> RestorePlan;
+/// Declares a method with the filters of `restore`. serde's `flatten` would let unknown ones through.
+macro_rules! filtered_method {
+    ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident) => {
+        method! {
+            $name needs Tmux -> $output;
+            $(#[$meta])*
+            #[derive(Default)]
+            pub struct $params {
+                /// Slugs or targets, taken whatever their age and even if they were dismissed. Without any, ccs searches.
+                #[serde(default)]
+                pub names: Vec<String>,
+                /// Also take what is older than `CCS_RESTORE_MAX_AGE`, or was closed in the app.
+                #[serde(default)]
+                pub all: bool,
+                /// Take only what was running or asleep when the machine or the tmux server went down.
+                #[serde(default)]
+                pub last: bool,
+                /// Take only what changed within this many milliseconds.
+                pub since_ms: Option<u64>,
+                /// The conversation to take for the one name.
+                pub session_id: Option<String>,
+            }
+        }
+    };
+}
+
+filtered_method! {
+    "restore.plan" -> RestorePlan;
     /// Tells which conversations can be brought back. It changes nothing.
-    #[derive(Default)]
-    pub struct RestorePlanParams {
-        /// Slugs or targets, taken whatever their age and even if they were dismissed. Without any, ccs searches.
-        #[serde(default)]
-        pub names: Vec<String>,
-        /// Also take what is older than `CCS_RESTORE_MAX_AGE`, or was closed in the app.
-        #[serde(default)]
-        pub all: bool,
-        /// Take only what was running or asleep when the machine or the tmux server went down.
-        #[serde(default)]
-        pub last: bool,
-        /// Take only what changed within this many milliseconds.
-        pub since_ms: Option<u64>,
-        /// The conversation to take for the one name.
-        pub session_id: Option<String>,
-    }
+    RestorePlanParams
 }
 
 method! {
@@ -34,21 +45,10 @@ method! {
     }
 }
 
-method! {
-    "restore.list" needs Tmux -> RestoreList;
+filtered_method! {
+    "restore.list" -> RestoreList;
     /// Lists every conversation of the directories that `restore.plan` would consider.
-    #[derive(Default)]
-    pub struct RestoreListParams {
-        /// As for `restore.plan`, like the other parameters.
-        #[serde(default)]
-        pub names: Vec<String>,
-        #[serde(default)]
-        pub all: bool,
-        #[serde(default)]
-        pub last: bool,
-        pub since_ms: Option<u64>,
-        pub session_id: Option<String>,
-    }
+    RestoreListParams
 }
 
 wire! {

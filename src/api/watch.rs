@@ -1,25 +1,13 @@
-use super::Labels;
-use super::ls::Row;
+use super::ls::{Row, listing_method};
 
 /// The method of the notifications that a subscription sends.
 pub const NOTIFICATION: &str = "watch.event";
 
-method! {
-    "watch" needs Tmux -> Subscribed;
+listing_method! {
+    "watch" -> Subscribed;
     /// Subscribes to what `ls` shows. A `watch.event` notification with a snapshot follows, and then one for each
     /// change, until `unwatch` or until the caller stops writing.
-    #[derive(Default)]
-    pub struct WatchParams {
-        /// Add memory, the last request and the title.
-        #[serde(default)]
-        pub long: bool,
-        /// Add the MCP servers that failed.
-        #[serde(default)]
-        pub mcp: bool,
-        /// Keep only the sessions that have all of these labels.
-        #[serde(default)]
-        pub labels: Labels,
-    }
+    WatchParams
 }
 
 method! {

@@ -2,7 +2,7 @@ use ccs::api::ls::{AgentsParams, Listing, LsParams, Row};
 use ccs::api::{Method, Result};
 use serde_json::value::RawValue;
 
-use crate::arguments::LabelFilter;
+use crate::arguments::{LabelFilter, Shown};
 use crate::client::Client;
 use crate::output;
 
@@ -13,14 +13,8 @@ Examples:
   ccs ls -l
   ccs ls --label task=42 --json")]
 pub struct Args {
-    /// Show memory, age and the last request
-    #[arg(short, long)]
-    long: bool,
-    /// Show which MCP servers failed
-    #[arg(long, conflicts_with = "long")]
-    mcp: bool,
     #[command(flatten)]
-    filter: LabelFilter,
+    shown: Shown,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -42,7 +36,7 @@ pub struct AgentsArgs {
     json: bool,
 }
 
-pub fn run(Args { long, mcp, filter, json }: Args) -> Result<u8> {
+pub fn run(Args { shown: Shown { long, mcp, filter }, json }: Args) -> Result<u8> {
     let params = LsParams { long, mcp, labels: filter.labels() };
     if !mcp {
         return list(params, long, json);

@@ -2,7 +2,7 @@ use ccs::api::Result;
 use ccs::api::watch::WatchParams;
 use serde_json::{Map, Value};
 
-use crate::arguments::LabelFilter;
+use crate::arguments::Shown;
 use crate::client::Client;
 use crate::output;
 
@@ -13,20 +13,14 @@ Examples:
   ccs watch --label task=42
   ccs watch | jq -r 'select(.session.status == \"waiting\").session.slug'")]
 pub struct Args {
-    /// Add memory, the last request and the title
-    #[arg(short, long)]
-    long: bool,
-    /// Add the MCP servers that failed
-    #[arg(long, conflicts_with = "long")]
-    mcp: bool,
     #[command(flatten)]
-    filter: LabelFilter,
+    shown: Shown,
     /// Changes nothing: the output is always JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(Args { long, mcp, filter, json: _ }: Args) -> Result<u8> {
+pub fn run(Args { shown: Shown { long, mcp, filter }, json: _ }: Args) -> Result<u8> {
     let mut client = Client::connect_quietly()?;
     client.call(WatchParams { long, mcp, labels: filter.labels() })?;
     loop {

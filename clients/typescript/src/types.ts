@@ -831,11 +831,18 @@ export interface RestoreApplyParams {
 
 /** The parameters of `restore.list`. */
 export interface RestoreListParams {
-  /** As for `restore.plan`, like the other parameters. */
+  /**
+   * Slugs or targets, taken whatever their age and even if they were dismissed. Without any, ccs
+   * searches.
+   */
   names?: Array<string> | undefined;
+  /** Also take what is older than `CCS_RESTORE_MAX_AGE`, or was closed in the app. */
   all?: boolean | undefined;
+  /** Take only what was running or asleep when the machine or the tmux server went down. */
   last?: boolean | undefined;
+  /** Take only what changed within this many milliseconds. */
   sinceMs?: number | null | undefined;
+  /** The conversation to take for the one name. */
   sessionId?: string | null | undefined;
 }
 

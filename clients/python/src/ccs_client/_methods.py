@@ -94,7 +94,16 @@ class RestoreMethods:
     ) -> types.RestoreList:
         """Lists every conversation of the directories that `restore.plan` would consider.
 
-        names: As for `restore.plan`, like the other parameters.
+        names: Slugs or targets, taken whatever their age and even if they were dismissed. Without any,
+        ccs searches.
+
+        all: Also take what is older than `CCS_RESTORE_MAX_AGE`, or was closed in the app.
+
+        last: Take only what was running or asleep when the machine or the tmux server went down.
+
+        since_ms: Take only what changed within this many milliseconds.
+
+        session_id: The conversation to take for the one name.
         """
         return cast("types.RestoreList", self._call("restore.list", {"names": names, "all": all, "last": last, "sinceMs": since_ms, "sessionId": session_id}))
 
