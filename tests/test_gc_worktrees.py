@@ -169,6 +169,15 @@ def unmerged(s):
 
 
 @keeps("not merged")
+def the_same_edit_in_another_part_of_the_file(s):
+    name, block = f"{s.name}.yml", "{}:\n  tls: on\n  public: {}\n  retries: 3\n\n".format
+    s.world.commit(s.path, {name: block("staging", "yes") + block("production", "yes")})
+    s.merge()
+    s.commits.append(s.world.commit(s.path, {name: block("staging", "yes") + block("production", "no")}))
+    s.world.commit(s.repo, {name: block("staging", "no") + block("production", "yes")})
+
+
+@keeps("not merged")
 def commit_after_a_squash(s):
     squashed(s)
     s.commit()
@@ -355,6 +364,22 @@ def squashed_after_merging_main(s):
     s.world.commit(s.repo, {f"later-{s.name}": "x"})
     s.git("merge", "-q", "--no-edit", "main")
     squashed(s)
+
+
+@goes
+def squashed_and_then_caught_up_with_main(s):
+    squashed(s)
+    s.git("merge", "-q", "--no-edit", "-X", "theirs", "main")
+
+
+@goes
+def rebased_onto_another_edit_to_the_file(s):
+    name, once = f"{s.name}.c", LINES.replace("line 3\n", "ours\n")
+    s.world.commit(s.path, {name: LINES})
+    s.merge()
+    s.commits += [s.world.commit(s.path, {name: text}) for text in (once, once.replace("line 9\n", ""))]
+    s.world.commit(s.repo, {name: LINES.replace("line 25\n", "theirs\n")})
+    s.world.git(s.repo, "cherry-pick", *s.commits[-2:])
 
 
 @goes

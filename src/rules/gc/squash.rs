@@ -55,48 +55,65 @@ pub fn changes(raw: &[u8]) -> Vec<Changes> {
     all
 }
 
-/// A digest of each file's patch that does not depend on line numbers. Unlike `git patch-id`, it heeds white space.
-pub type Patches = HashSet<Vec<u8>>;
+/// One hunk of a patch without context, or all that the patch says of a file as a whole.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    /// The lines that a hunk replaces, as in `-7,2`.
+    pub lines: Option<Vec<u8>>,
+    /// Of the file's name and the change itself. Unlike `git patch-id`, it heeds white space.
+    pub digest: Vec<u8>,
+}
 
-/// One for each line that `git diff-tree --stdin --always --patch --full-index` was given.
-pub fn patches(text: &[u8]) -> Vec<Patches> {
-    let mut all: Vec<Vec<Sha256>> = Vec::new();
-    let mut objects = &b""[..];
-    for line in text.split(|byte| *byte == b'\n') {
+/// One set for each line that `git diff-tree --stdin --always --patch --unified=0 --full-index` was given.
+pub fn edits(text: &[u8]) -> Vec<HashSet<Edit>> {
+    let mut all: Vec<Vec<(Option<&[u8]>, Sha256)>> = Vec::new();
+    let (mut file, mut objects) = (&b""[..], &b""[..]);
+    for line in text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
         if line.len() >= 40 && line.iter().all(u8::is_ascii_hexdigit) {
             all.push(Vec::new());
         }
-        let Some(files) = all.last_mut() else { continue };
+        let Some(edits) = all.last_mut() else { continue };
         if line.starts_with(b"diff --git ") {
-            files.push(Sha256::new());
+            file = line;
+            edits.push((None, Sha256::new_with_prefix(file)));
+        } else if line.starts_with(b"@@ ") {
+            edits.push((line.split(|byte| *byte == b' ').nth(1), Sha256::new_with_prefix(file)));
+        } else if line.starts_with(b"index ") {
+            objects = line;
+        } else if let Some((_, digest)) = edits.last_mut() {
+            digest.update(b"\n");
+            digest.update(if line.starts_with(b"Binary files ") { objects } else { line });
         }
-        let Some(file) = files.last_mut().filter(|_| !line.is_empty()) else { continue };
-        match line {
-            _ if line.starts_with(b"index ") => objects = line,
-            _ if line.starts_with(b"Binary files ") => file.update(objects),
-            _ if line.starts_with(b"@@") => file.update(b"@@"),
-            _ => file.update(line),
-        }
-        file.update(b"\n");
     }
-    all.into_iter().map(|files| files.into_iter().map(|file| file.finalize().to_vec()).collect()).collect()
+    let finish = |(lines, digest): (Option<&[u8]>, Sha256)| Edit {
+        lines: lines.map(<[u8]>::to_vec),
+        digest: digest.finalize().to_vec(),
+    };
+    all.into_iter().map(|edits| edits.into_iter().map(finish).collect()).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn patch(body: &str) -> Patches {
-        patches(format!("{}\ndiff --git a/f b/f\n{body}\n", "a".repeat(40)).as_bytes()).remove(0)
+    fn patch(body: &str) -> HashSet<Edit> {
+        edits(format!("{}\ndiff --git a/f b/f\n{body}\n", "a".repeat(40)).as_bytes()).remove(0)
     }
 
     #[test]
-    fn a_patch_is_the_same_at_another_line_but_not_with_other_white_space() {
-        let original = patch("index 1..2\n@@ -1 +1,2 @@ f\n a\n+b");
-        assert_eq!(original, patch("index 3..4\n@@ -7 +7,2 @@ g\n a\n+b"));
-        assert_ne!(original, patch("index 1..2\n@@ -1 +1,2 @@ f\n a\n+ b"));
-        assert_ne!(original, patch("index 1..2\n@@ -1 +1,2 @@ f\n c\n+b"));
+    fn a_patch_holds_another_only_with_the_same_edit_in_the_same_place() {
+        let ours = patch("index 1..2\n@@ -5 +5 @@ f\n-a\n+b");
+        for (theirs, holds) in [
+            ("index 1..3\n@@ -0,0 +1 @@\n+top\n@@ -5 +6 @@ g\n-a\n+b", true),
+            ("index 1..3\n@@ -9 +9 @@ f\n-a\n+b", false),
+            ("index 1..3\n@@ -5 +5 @@ f\n-a\n+ b", false),
+            ("index 1..3\n@@ -5 +5,2 @@ f\n-a\n+b\n+c", false),
+            ("index 1..3\n@@ -5 +5 @@ f\n-a\n+b\n\\ No newline at end of file", false),
+        ] {
+            assert_eq!(ours.is_subset(&patch(theirs)), holds, "{theirs}");
+        }
         assert_ne!(patch("index 1..2\nBinary files differ"), patch("index 1..3\nBinary files differ"));
+        assert!(!patch("new mode 100755\n@@ -5 +5 @@\n-a\n+b").is_subset(&ours));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use super::{Finished, Repository, lines};
 use crate::api::Result;
 use crate::host::context::Context;
-use crate::rules::gc::squash::{self, Changes, Graph};
+use crate::rules::gc::squash::{self, Changes, Edit, Graph};
 
 /// Naming the paths spares git the rest of each commit, as long as they are few.
 const MAX_PATHSPECS: usize = 100;
@@ -17,6 +17,8 @@ struct Branch<'a> {
     tip: &'a str,
     /// Where it left the main line.
     base: String,
+    /// It has merged the main line into itself since it began.
+    has_caught_up: bool,
     changes: Changes,
 }
 
@@ -47,12 +49,16 @@ pub fn among(
             _ => git.merge_base([tip].into_iter().chain(targets.iter().map(String::as_str)))?,
         };
         // If every target is the base, nothing has happened there that could be a squash.
-        let base = base.filter(|base| targets.iter().any(|target| target != base));
-        branches.extend(base.map(|base| Branch { tip, base, changes: Changes::new() }));
+        let has_caught_up = forks.len() > 1;
+        let base = base.filter(|base| has_caught_up || targets.iter().any(|target| target != base));
+        branches.extend(base.map(|base| Branch { tip, base, has_caught_up, changes: Changes::new() }));
     }
     let all_changes = git.changes(&branches.iter().map(Branch::span).collect::<Vec<_>>(), &[])?;
     branches.iter_mut().zip(all_changes).for_each(|(branch, changes)| branch.changes = changes);
-    branches.retain(|branch| !branch.changes.is_empty());
+    // Merging the main line back after a squash leaves a branch with no changes of its own.
+    let emptied = branches.extract_if(.., |branch| branch.changes.is_empty());
+    let emptied = emptied.filter(|branch| branch.has_caught_up);
+    found.extend(emptied.map(|branch| (branch.tip.to_owned(), Finished::Squashed)));
     if !branches.is_empty() {
         found.extend(
             squashed(&git, &branches, targets)?.into_iter().map(|tip| (tip.to_owned(), Finished::Squashed)),
@@ -69,7 +75,7 @@ impl Branch<'_> {
 }
 
 /// A branch was squashed if, at some later commit of the main line, every file that it changed is as it
-/// left it, or if one such commit makes the same edits to all of them.
+/// left it, or has each of its edits in the same place.
 fn squashed<'a>(git: &Git, branches: &[Branch<'a>], targets: &[String]) -> Result<HashSet<&'a str>> {
     let bases: BTreeSet<_> = branches.iter().map(|branch| branch.base.as_str()).collect();
     let oldest = match bases.len() {
@@ -78,9 +84,7 @@ fn squashed<'a>(git: &Git, branches: &[Branch<'a>], targets: &[String]) -> Resul
     };
     let listing = git.commits(targets, oldest.as_slice())?;
     let main_line = Graph::parse(&listing);
-    let paths: BTreeSet<_> =
-        branches.iter().flat_map(|branch| branch.changes.keys().map(Vec::as_slice)).collect();
-    let paths: Vec<_> = if paths.len() <= MAX_PATHSPECS { paths.into_iter().collect() } else { Vec::new() };
+    let paths = pathspecs(branches);
     let commits = main_line.plain_commits();
     let changes = git.changes(&commits, &paths)?;
     let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
@@ -121,20 +125,33 @@ fn squashed<'a>(git: &Git, branches: &[Branch<'a>], targets: &[String]) -> Resul
     }
 
     same_paths.retain(|(branch, _)| !found.contains(branch.tip));
-    let spans: BTreeSet<_> =
-        same_paths.iter().flat_map(|(branch, commit)| [branch.span(), (*commit).to_owned()]).collect();
-    let spans: Vec<_> = spans.into_iter().collect();
-    // One line of context ties an edit to its place, and a change to that line would have been a conflict.
-    // A partial clone may lack the files, and then these branches count as not merged.
-    let printed = git.diff(&["--patch", "--unified=1", "--full-index"], &spans, &paths).unwrap_or_default();
-    let patches: HashMap<_, _> = spans.iter().map(String::as_str).zip(squash::patches(&printed)).collect();
-    for (branch, commit) in same_paths {
-        let pair = patches.get(branch.span().as_str()).zip(patches.get(commit));
-        if pair.is_some_and(|(ours, theirs)| !ours.is_empty() && ours.is_subset(theirs)) {
-            found.insert(branch.tip);
-        }
-    }
+    found.extend(with_the_same_edits(git, same_paths));
     Ok(found)
+}
+
+/// The branches that it would change nothing to merge into the commit that they are paired with.
+fn with_the_same_edits<'a>(git: &Git, mut pairs: Vec<(&Branch<'a>, &str)>) -> Vec<&'a str> {
+    let paths = pathspecs(pairs.iter().map(|(branch, _)| *branch));
+    let spans = pairs.iter().flat_map(|(branch, commit)| [branch.span(), (*commit).to_owned()]);
+    let own = git.edits(spans.collect(), &paths);
+    // A commit's own patch is short, but cannot tell an edit from the same one elsewhere in the file.
+    let hunks = |span: &str| own.get(span).into_iter().flatten().filter(|edit| edit.lines.is_some());
+    pairs.retain(|(branch, commit)| {
+        let theirs: HashSet<_> = hunks(commit).map(|edit| &edit.digest).collect();
+        hunks(&branch.span()).any(|edit| theirs.contains(&edit.digest))
+    });
+    // Counted from the branch's base, both have the same line numbers.
+    let from_base = |(branch, commit): &(&Branch, &str)| format!("{commit} {}", branch.base);
+    let whole = git.edits(pairs.iter().map(from_base).collect(), &paths);
+    pairs.retain(|pair| whole.get(&from_base(pair)).is_some_and(|all| own[&pair.0.span()].is_subset(all)));
+    pairs.into_iter().map(|(branch, _)| branch.tip).collect()
+}
+
+/// The paths that the branches change; none, which means all, if they are many.
+fn pathspecs<'a, 'b: 'a>(branches: impl IntoIterator<Item = &'a Branch<'b>>) -> Vec<&'a [u8]> {
+    let paths: BTreeSet<_> =
+        branches.into_iter().flat_map(|branch| branch.changes.keys().map(Vec::as_slice)).collect();
+    if paths.len() <= MAX_PATHSPECS { paths.into_iter().collect() } else { Vec::new() }
 }
 
 struct Git<'a> {
@@ -159,6 +176,13 @@ impl Git<'_> {
 
     fn changes(&self, spans: &[impl AsRef<str>], paths: &[&[u8]]) -> Result<Vec<Changes>> {
         Ok(squash::changes(&self.diff(&["--raw", "-z", "--no-abbrev"], spans, paths)?))
+    }
+
+    /// A partial clone may lack the files. Then there are no edits, and so no branch counts as merged by them.
+    fn edits(&self, spans: BTreeSet<String>, paths: &[&[u8]]) -> HashMap<String, HashSet<Edit>> {
+        let spans: Vec<_> = spans.into_iter().collect();
+        let printed = self.diff(&["--patch", "--unified=0", "--full-index"], &spans, paths);
+        spans.into_iter().zip(squash::edits(&printed.unwrap_or_default())).collect()
     }
 
     /// git takes the second commit of a span for the first one's parent from then on, so no call names
