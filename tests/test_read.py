@@ -1,8 +1,11 @@
 """`read` gives the last turns of a conversation, or its screen."""
 
+import json
 import re
 from pathlib import Path
 
+from support import until
+from support.claude import turn
 from support.talking import hold, start
 
 
@@ -88,3 +91,26 @@ def test_a_huge_transcript_is_read_from_its_end(world):
     found = client.call("read", slug="api", turns=2)["turns"]
     assert [turn["reply"] for turn in found] == ["echo: one", "echo: two"]
     assert bytes_read() - before < 2 << 20
+
+
+def test_a_scheduled_turn_and_a_message_that_joined_one(world):
+    session = start(world)
+    _, answer, end = turn("check", session["path"], session["sessionId"])
+    fired = {"type": "system", "subtype": "scheduled_task_fire", "prompt": "check"}
+    meta = {"type": "user", "isMeta": True, "message": {"role": "user", "content": "check"}}
+    joined = {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "and more"}}
+    lines = ["earlier", fired, meta, joined, answer, end]
+    world.write_transcript(session["path"], *lines, session_id=session["sessionId"])
+    assert turns(world) == [("check\n\nand more", "echo: check", "done")]
+
+
+def test_a_turn_is_not_done_while_its_background_agent_works(real):
+    start(real)
+    # The escape keeps the mock from holding the turn that starts the agent.
+    task = {"description": "d", "prompt": "SLEEP 600", "subagent_type": "general-purpose"}
+    call = json.dumps({**task, "run_in_background": True}).replace("SLEEP", "\\u0053LEEP")
+    session = real.ccs("send", "api", "--json", f"TOOL Agent {call}").ok().json
+    until(lambda: real.turns(session["sessionId"]))
+    assert turns(real)[0][2] == "working"
+    real.kill(real.entry("api")["pid"])
+    assert turns(real)[0][2] == "interrupted"

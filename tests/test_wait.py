@@ -1,6 +1,7 @@
 """`wait` returns when a turn is really over, and says how it ended."""
 
 import json
+import signal
 import time
 
 from support.basics import until
@@ -126,3 +127,20 @@ def test_a_session_cannot_wait_for_itself(world):
     start(world)
     world.type("api", "!ccs wait api 2>~/refusal")
     until(lambda: (file := world.home / "refusal").exists() and "for ever" in file.read_text())
+
+
+def test_a_server_that_is_told_to_stop_is_no_timeout(world):
+    start(world)
+    hold(world, "api")
+    waiting = world.paused("wait-looked", "wait", "api")
+    waiting.release()
+    world.kill(*world.processes("ccsd"), number=signal.SIGTERM)
+    waiting.finish().fails(1, "told to stop")
+
+
+def test_a_failed_turn_is_still_one_after_a_reap(world):
+    start(world)
+    world.ccs("send", "api", "--wait", "APIERROR").fails(1)
+    world.ccs("reap", "--idle", "1ms", "--yes").ok()
+    (session,) = world.ccs("wait", "api", "--json").fails(1).json["sessions"]
+    assert (session["status"], session["outcome"]) == ("asleep", "failed")

@@ -28,8 +28,9 @@ wire! {
 
     /// A message and what came of it.
     pub struct Turn {
+        /// With any message that joined the turn while it ran.
         pub prompt: String,
-        /// Where the message came from: `human`, `shell`, `task-notification`, `peer` or a later word.
+        /// Where the message came from: `human`, `shell`, `task-notification`, `scheduled`, `peer` or a later word.
         pub origin: String,
         /// When it came, in epoch seconds.
         pub requested_at: Option<u64>,

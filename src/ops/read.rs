@@ -48,8 +48,20 @@ fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
             later.push(event);
             continue;
         };
-        let mut progress = Progress::default();
-        later.drain(..).rev().for_each(|event| progress.push(&event));
+        let (mut progress, mut prompt) = (Progress::default(), unwrapped(&text).into_owned());
+        for event in later.drain(..).rev() {
+            match &event {
+                Event::Absorbed(text) if !text.starts_with("<task-notification>") => {
+                    prompt = format!("{prompt}\n\n{}", unwrapped(text));
+                }
+                _ => {}
+            }
+            progress.push(&event);
+        }
+        // An agent's report begins a turn of its own, so only the newest can still be owed one.
+        if progress.outcome == Outcome::Answered && progress.agents_pending && turns.is_empty() {
+            progress.outcome = Outcome::Open;
+        }
         // Only the newest turn can be running, and only in the process that began it.
         let entry = session.entry().filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
         let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_deref())) {
@@ -60,7 +72,7 @@ fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
             (Outcome::Open | Outcome::Interrupted, _) => (TurnOutcome::Interrupted, None),
             (Outcome::Answered | Outcome::Done, _) => (TurnOutcome::Done, None),
         };
-        let (prompt, reply) = (unwrapped(&text).into_owned(), Some(progress.reply).filter(|r| !r.is_empty()));
+        let reply = Some(progress.reply).filter(|reply| !reply.is_empty());
         turns.push(Turn {
             prompt,
             origin,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use self::delivery::Delivery;
 use super::sessions::{Locked, Session, Sessions, State};
-use super::wait::{Vigil, backgrounded, start_up_dialog};
+use super::wait::{Vigil, activity, backgrounded, start_up_dialog};
 use super::{ready, wake};
 use crate::api::send::{SendParams, Sent};
 use crate::api::{Code, Error, Result};
@@ -139,10 +139,9 @@ fn deliver<'a>(
             lock = None;
             context.progress(format!("waiting for the turn of {slug} to end"));
             failpoint::reach("send-looked");
-            vigil.pause(context, quiet).ok_or_else(|| {
-                Code::Timeout
-                    .error(format!("{slug} is still working ({}), so nothing was typed", followed.status()))
-                    .hint("send again, or give a longer --timeout")
+            vigil.pause(context, quiet, || {
+                let state = format!("{slug} {}, so nothing was typed", activity(&followed));
+                (state, "send again, or give a longer --timeout".into())
             })?;
         } else if lock.is_none() {
             // From the next look until the message has arrived, this keeps out other senders and the reaper.

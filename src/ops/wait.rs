@@ -9,11 +9,11 @@ use crate::api::wait::{Settled, TurnOutcome, WaitParams, Waited};
 use crate::api::{Code, Error, Result};
 use crate::host::changes::Changes;
 use crate::host::claude::registry;
-use crate::host::claude::turns::Followed;
+use crate::host::claude::turns::{self, Followed};
 use crate::host::context::Context;
 use crate::host::{clock, failpoint, tmux};
 use crate::rules::pane::{self, Dialog};
-use crate::rules::turn::{self, Outcome};
+use crate::rules::turn::{self, Outcome, Tail};
 
 /// How often to look for what leaves no file event: a SIGKILL, a start-up dialog, a caller that has left.
 const TICK: Duration = Duration::from_millis(500);
@@ -30,13 +30,32 @@ impl Vigil {
         Self { changes: Changes::default(), deadline }
     }
 
-    /// Returns the paths that changed, by the epoch time `due` at the latest. None once the time is up or
-    /// the caller has left.
-    pub fn pause(&mut self, context: &Context, due: Option<u64>) -> Option<HashSet<PathBuf>> {
+    /// Returns the paths that changed, by the epoch time `due` at the latest. Fails once the time is up, the
+    /// caller has left or the server is to stop, with the state of things and the next step from `explain`.
+    pub fn pause(
+        &mut self,
+        context: &Context,
+        due: Option<u64>,
+        explain: impl FnOnce() -> (String, String),
+    ) -> Result<HashSet<PathBuf>> {
         let left = self.deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
         let until_due = due.map_or(TICK, |due| Duration::from_millis(due.saturating_sub(clock::now_ms())));
         let paths = self.changes.wait(TICK.min(left).min(until_due));
-        (!left.is_zero() && !context.is_abandoned()).then_some(paths)
+        let (code, cause) = match () {
+            () if left.is_zero() => (Code::Timeout, "timed out"),
+            () if context.is_abandoned() => (Code::Server, "the server was told to stop"),
+            () => return Ok(paths),
+        };
+        let (state, hint) = explain();
+        Err(code.error(format!("{cause}: {state}")).hint(hint))
+    }
+}
+
+/// What a claude that is not yet done is doing.
+pub(super) fn activity(followed: &Followed) -> String {
+    match followed.status() {
+        "idle" => "has only just become idle, and may be between two turns".into(),
+        status => format!("is still working ({status})"),
     }
 }
 
@@ -123,18 +142,26 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
         }
         failpoint::reach("wait-looked");
         let due = working.iter().filter_map(|awaited| awaited.due).min();
-        paths = vigil.pause(context, due).ok_or_else(|| timeout(&working))?;
+        paths = vigil.pause(context, due, || unfinished(&working))?;
     }
 }
 
-fn timeout(working: &[&Awaited]) -> Error {
+fn unfinished(working: &[&Awaited]) -> (String, String) {
     let describe = |awaited: &&Awaited| {
-        format!("{} ({})", awaited.slug, awaited.followed.as_ref().map_or("starting", Followed::status))
+        format!("{} {}", awaited.slug, awaited.followed.as_ref().map_or("is starting".into(), activity))
     };
-    let names: Vec<_> = working.iter().map(describe).collect();
-    Code::Timeout
-        .error(format!("timed out waiting for {}", names.join(", ")))
-        .hint("wait again, or see how far it is with `ccs read`")
+    let states: Vec<_> = working.iter().map(describe).collect();
+    (states.join("; "), "wait again, or see how far it is with `ccs read`".into())
+}
+
+/// What became of the last turn, given that nothing more will come.
+fn at_rest(tail: &Tail) -> (TurnOutcome, Option<String>) {
+    match tail.last.as_ref().map_or(Outcome::Done, |(outcome, _)| outcome.at_rest()) {
+        Outcome::Failed { login: true, .. } => (TurnOutcome::Waiting, Some("login".into())),
+        Outcome::Failed { text, .. } => (TurnOutcome::Failed, Some(text)),
+        Outcome::Interrupted => (TurnOutcome::Interrupted, None),
+        _ => (TurnOutcome::Done, None),
+    }
 }
 
 impl Awaited {
@@ -154,7 +181,11 @@ impl Awaited {
                 self.followed = Some(Followed::new(context, claude, changes));
                 self.look(context, changes);
             }
-            State::Asleep => self.settle("asleep", TurnOutcome::Done, None),
+            State::Asleep => {
+                let tail = session.transcript(context).map(|file| turns::tail(&file));
+                let (outcome, why) = at_rest(&tail.unwrap_or_default());
+                self.settle("asleep", outcome, why)
+            }
             State::Stopped => self.settle("stopped", TurnOutcome::Stopped, None),
             State::Starting => match start_up_dialog(context, session) {
                 Some(asked) => self.settle("starting", TurnOutcome::Waiting, Some(asked.into())),
@@ -188,12 +219,7 @@ impl Awaited {
                 self.due = Some(over);
                 return;
             }
-            match followed.tail.last.as_ref().map_or(Outcome::Done, |(outcome, _)| outcome.at_rest()) {
-                Outcome::Failed { login: true, .. } => (TurnOutcome::Waiting, Some("login".into())),
-                Outcome::Failed { text, .. } => (TurnOutcome::Failed, Some(text)),
-                Outcome::Interrupted => (TurnOutcome::Interrupted, None),
-                _ => (TurnOutcome::Done, None),
-            }
+            at_rest(&followed.tail)
         };
         self.settle(&status, outcome, why);
     }

@@ -183,7 +183,7 @@ fn plain_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace(['\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'], "\n")
 }
 
-fn without_invisibles(text: &str) -> String {
+pub(super) fn without_invisibles(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {

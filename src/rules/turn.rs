@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::message::without_invisibles;
 use super::transcript::{TOOL_RESULT_KEY, timestamp_ms};
 
 /// How long `idle` must last to be more than the gap between two turns, in milliseconds.
@@ -19,7 +20,7 @@ pub const FLUSH_MS: u64 = 3_000;
 /// What one transcript line means for a turn.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
-    /// A message starts a turn. `origin` is `human`, `task-notification`, `peer` or a later word.
+    /// A message starts a turn. `origin` is `human`, `task-notification`, `scheduled`, `peer` or a later word.
     Prompt {
         text: String,
         origin: String,
@@ -74,6 +75,7 @@ struct Line<'a> {
     #[serde(borrow)]
     attachment: Option<&'a RawValue>,
     content: Value,
+    prompt: Value,
     origin: Value,
     prompt_submit_ending: Value,
     error: Value,
@@ -107,6 +109,10 @@ pub fn event(line: &[u8]) -> Option<Stamped> {
             ending if ending["kind"] == "blocked_by_hook" => Event::Blocked(text_of(&ending["reason"])),
             _ => Event::Notice(text_of(&line.content)),
         },
+        // The message itself follows as a meta line, with no origin.
+        ("system", Some("scheduled_task_fire")) => {
+            Event::Prompt { text: text_of(&line.prompt), origin: "scheduled".into() }
+        }
         ("system", Some("local_command")) => output(&text_of(&line.content))?,
         ("queue-operation", Some("enqueue")) => Event::Queued(text_of(&line.content)),
         ("queue-operation", Some("remove" | "popAll")) => Event::Unqueued,
@@ -151,7 +157,7 @@ fn assistant_event(line: &Line, message: &Value) -> Option<Event> {
 
 fn output(text: &str) -> Option<Event> {
     let printed = text.strip_prefix("<local-command-stdout>")?.strip_suffix("</local-command-stdout>")?;
-    Some(Event::Output(printed.to_owned()))
+    Some(Event::Output(without_invisibles(&printed.replace('\t', " "))))
 }
 
 fn text_of(content: &Value) -> String {
@@ -217,7 +223,8 @@ pub struct Progress {
     /// The model's last words: what it said before its last tool call was only commentary.
     pub reply: String,
     reply_is_growing: bool,
-    agents_pending: bool,
+    /// The model has answered for now, and goes on when its background agents report.
+    pub agents_pending: bool,
 }
 
 impl Progress {
@@ -351,6 +358,7 @@ mod tests {
         let line = |letter| match letter {
             'P' => user("human"),
             'N' => user("task-notification"),
+            'S' => json!({"type": "system", "subtype": "scheduled_task_fire", "prompt": "check"}),
             'O' => json!({"type": "user", "message": {"content": "from an older release"}}),
             'c' => json!({"type": "assistant", "message": says("comment", "tool_use")}),
             'w' => json!({"type": "user", "message": {"content": [{"type": "tool_result"}]}}),
@@ -396,6 +404,7 @@ mod tests {
             ("ab.", Outcome::Done, "a\n\nb"),
             ("qa.Pb.", Outcome::Done, "a"),
             ("a.Nb.", Outcome::Done, "a"),
+            ("aSb.", Outcome::Done, "a"),
             ("Na.", Outcome::Done, "a"),
             ("a,", Outcome::Answered, "a"),
             ("a,Nb.", Outcome::Done, "b"),
@@ -420,6 +429,7 @@ mod tests {
             ("the whole turn lags", "Pa.", 0, Some(1100), 1110, 4110, 4110),
             ("the turn has not begun", "Pa.", 0, Some(9000), 1030, 12000, 12000),
             ("another turn is queued", "Pqa.", 0, Some(995), 1040, 4040, 4040),
+            ("a scheduled turn has ended", "Pa.qSa.", 0, Some(995), 1070, 0, 0),
             ("the queue was emptied", "Pqua.", 0, Some(995), 1050, 0, 0),
             ("a background job has just ended", "Pa.", 0, Some(995), 9000, 9250, 9250),
             ("a first prompt may come", "", 500, None, 550, 0, 1500),

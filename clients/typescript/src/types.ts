@@ -590,8 +590,12 @@ export interface Trusted {
 
 /** A message and what came of it. */
 export interface Turn {
+  /** With any message that joined the turn while it ran. */
   prompt: string;
-  /** Where the message came from: `human`, `shell`, `task-notification`, `peer` or a later word. */
+  /**
+   * Where the message came from: `human`, `shell`, `task-notification`, `scheduled`, `peer` or a later
+   * word.
+   */
   origin: string;
   /** When it came, in epoch seconds. */
   requestedAt: number | null;

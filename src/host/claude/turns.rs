@@ -29,6 +29,11 @@ pub fn newest_first(path: &Path, reach: u64) -> impl Iterator<Item = Stamped> + 
     })
 }
 
+/// What the end of a transcript says of its latest turn.
+pub fn tail(path: &Path) -> Tail {
+    Tail::of(newest_first(path, QUEUE_BYTES))
+}
+
 /// The events that are added to a transcript, which need not exist yet.
 pub struct Additions {
     path: PathBuf,
@@ -113,7 +118,7 @@ impl Followed {
             if !self.is_at_box() {
                 return true;
             }
-            (self.tail, has_tail) = (Tail::of(newest_first(&self.transcript, QUEUE_BYTES)), true);
+            (self.tail, has_tail) = (tail(&self.transcript), true);
         }
         false
     }

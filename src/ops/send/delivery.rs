@@ -148,10 +148,9 @@ impl<'a> Delivery<'a> {
             } else if quiet.is_some_and(|quiet| quiet <= clock::now_ms()) {
                 break (if is_command { Outcome::Done } else { outcome.at_rest() }, status);
             }
-            vigil.pause(context, quiet).ok_or_else(|| {
-                Code::Timeout
-                    .error(format!("the message was delivered, but {slug} has not replied yet"))
-                    .hint(format!("do not send it again; run `ccs wait {slug}` and then `ccs read {slug}`"))
+            vigil.pause(context, quiet, || {
+                let hint = format!("do not send it again; run `ccs wait {slug}` and then `ccs read {slug}`");
+                (format!("the message was delivered, but {slug} has not replied yet"), hint)
             })?;
         };
         let status = status.to_owned();

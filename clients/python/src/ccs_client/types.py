@@ -647,8 +647,11 @@ class Trusted(_Trusted, total=False):
 class Turn(TypedDict):
     """A message and what came of it."""
     prompt: str
+    """With any message that joined the turn while it ran."""
     origin: str
-    """Where the message came from: `human`, `shell`, `task-notification`, `peer` or a later word."""
+    """Where the message came from: `human`, `shell`, `task-notification`, `scheduled`, `peer` or a
+    later word.
+    """
     requestedAt: int | None
     """When it came, in epoch seconds."""
     reply: str | None
