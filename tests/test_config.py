@@ -142,3 +142,20 @@ def test_an_invalid_setting_stops_every_verb_but_config_prints_first(world, sett
 
 def test_a_huge_timeout_is_no_crash(world):
     assert world.new("--tmp", env={"CCS_NEW_TIMEOUT": 2**64 - 1})["created"]
+
+
+def test_a_byte_that_is_not_utf8_spoils_only_its_own_line(world):
+    world.config_dir.mkdir(parents=True)
+    (world.config_dir / "config").write_bytes(b"# caf\xe9\nCCS_PREFIX=my/\nCCS_HUB_HOME=/caf\xe9\n")
+    (warning,) = world.ccs("config").ok().err.splitlines()
+    assert "config:3" in warning and "UTF-8" in warning
+    assert (settings(world)["PREFIX"], settings(world)["HUB_HOME"][1]) == (("my/", "config"), "default")
+
+
+def test_such_a_byte_in_the_launched_file_hides_no_other_conversation(world):
+    place = world.directory("api")
+    conversation = world.write_transcript(place, "hello")
+    world.config_dir.mkdir(parents=True)
+    lines = b"11111111-1111-4111-8111-111111111111\t/caf\xe9\n" + f"{conversation}\t{place}\n".encode()
+    (world.config_dir / "launched").write_bytes(lines)
+    assert [item["sessionId"] for item in world.ccs("restore", "--json").ok().json["ready"]] == [conversation]

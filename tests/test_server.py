@@ -49,6 +49,12 @@ def test_where_the_socket_is(world):
     assert not world.socket.exists()
 
 
+def test_a_runtime_directory_that_is_gone_is_passed_over(world):
+    world.ccs("ls", env={"XDG_RUNTIME_DIR": world.root / "gone"}).ok()
+    assert (world.home / ".local/state/ccs/ccsd.sock").is_socket()
+    assert not (world.root / "gone").exists()
+
+
 def test_a_socket_path_that_is_too_long_is_named(world):
     world.ccs("ls", env={"CCS_SOCKET": world.root / ("x" * 120)}).fails(1, "CCS_SOCKET")
 

@@ -89,8 +89,8 @@ impl Context {
     pub fn new(caller: Arc<Caller>, link: Option<Arc<dyn Link>>) -> Self {
         let base = caller.cwd.as_deref().unwrap_or(settings::home(&caller.env));
         let config_file = base.join(settings::config_file(&caller.env));
-        let (text, problem) = match files::read_text(&config_file) {
-            Ok(text) => (text.unwrap_or_default(), None),
+        let (text, problem) = match files::read_lines(&config_file) {
+            Ok(text) => (text, None),
             Err(error) => (String::new(), Some(format!("{error}; going on without its settings"))),
         };
         let (settings, mut warnings) = Settings::new(&caller.env, &config_file, &text);

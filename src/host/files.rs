@@ -14,6 +14,18 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A file's text, or None if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let text = read(path)?.map(String::from_utf8).transpose();
+    Ok(text.with_context(|| format!("cannot read {}", path.display()))?)
+}
+
+/// A file of lines, in which a byte that is not UTF-8 spoils only its own. Empty if there is no such file.
+pub fn read_lines(path: &Path) -> Result<String> {
+    // `from_utf8_lossy` alone would copy a sound file too.
+    let text = String::from_utf8(read(path)?.unwrap_or_default());
+    Ok(text.unwrap_or_else(|broken| String::from_utf8_lossy(broken.as_bytes()).into_owned()))
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     let read = || {
         // Without O_NONBLOCK, a FIFO in the file's place would hang the request.
         let mut file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
@@ -21,8 +33,8 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
         }
-        let mut text = String::with_capacity(metadata.len() as usize + 1);
-        (&mut file).take(MAX_FILE_BYTES).read_to_string(&mut text).map(|_| text)
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        (&mut file).take(MAX_FILE_BYTES).read_to_end(&mut bytes).map(|_| bytes)
     };
     match read() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

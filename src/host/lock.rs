@@ -53,7 +53,8 @@ impl Lock {
     /// None if someone else held it for all of `limit`.
     pub fn within(context: &Context, what: &str, limit: Duration) -> Result<Option<Self>> {
         let directory = context.state_dir().join("locks");
-        files::make_private_dir(&directory)?;
+        files::make_private_dir(&directory)
+            .map_err(|error| error.hint("ccs keeps its locks there; make it writable"))?;
         let path = directory.join(slug::hash(what.as_bytes(), 16));
         let taken = clock::poll(limit, || Self::try_at(&path).transpose()).transpose();
         Ok(taken.with_context(|| format!("cannot lock {}", path.display()))?)

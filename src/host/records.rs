@@ -13,7 +13,7 @@ use crate::rules::record::{self, Fate, Record, Seat, Server};
 use crate::rules::settings::Key;
 
 fn read(context: &Context, key: Key) -> Result<Vec<Record>> {
-    Ok(record::parse(&files::read_text(&context.path(key))?.unwrap_or_default()))
+    Ok(record::parse(&files::read_lines(&context.path(key))?))
 }
 
 /// The conversations that ccs started, oldest first.

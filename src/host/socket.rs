@@ -14,11 +14,18 @@ use crate::rules::text::shell_path;
 
 pub fn path(caller: &Caller) -> PathBuf {
     let env = &caller.env;
-    match (variable(env, "CCS_SOCKET"), variable(env, "XDG_RUNTIME_DIR")) {
+    match (variable(env, "CCS_SOCKET"), runtime_directory(caller)) {
         (Some(path), _) => caller.cwd.as_deref().unwrap_or(home(env)).join(expand_home(env, path)),
-        (None, Some(runtime)) => Path::new(runtime).join("ccs/ccsd.sock"),
+        (None, Some(runtime)) => runtime.join("ccs/ccsd.sock"),
         (None, None) => home(env).join(".local/state/ccs/ccsd.sock"),
     }
+}
+
+/// `XDG_RUNTIME_DIR`, unless it is stale: `su` keeps another user's, and logging out removes it.
+pub fn runtime_directory(caller: &Caller) -> Option<&Path> {
+    let directory = Path::new(variable(&caller.env, "XDG_RUNTIME_DIR")?);
+    let found = directory.metadata().ok()?;
+    (found.is_dir() && found.uid() == rustix::process::geteuid().as_raw()).then_some(directory)
 }
 
 /// Makes the socket's directory, and refuses one in which another user could swap the socket.

@@ -237,7 +237,7 @@ fn carried(
         environment.extend(context.variable(name).map(|value| (name.into(), value.into())));
     }
     // systemd gives its jobs an XDG_RUNTIME_DIR and launchd does not. A job must find the user's socket.
-    let differs = context.variable("XDG_RUNTIME_DIR").is_some() != (manager == Manager::Systemd);
+    let differs = socket::runtime_directory(&context.caller).is_some() != (manager == Manager::Systemd);
     if differs || context.variable("CCS_SOCKET").is_some() {
         environment.insert("CCS_SOCKET".into(), text(&socket::path(&context.caller)));
     }

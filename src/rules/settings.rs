@@ -156,6 +156,12 @@ impl Settings {
             let problem = match line {
                 Line::Blank => continue,
                 Line::Malformed => "not a KEY=VALUE line".to_owned(),
+                Line::Pair { key, value } if value.contains(char::REPLACEMENT_CHARACTER) => {
+                    format!(
+                        "the value of {} is not UTF-8; save the file as UTF-8",
+                        super::text::cut(&key, 60)
+                    )
+                }
                 Line::Pair { key, value } => match names().position(|name| name == key) {
                     Some(position) => {
                         from_file[position] = Some(value);

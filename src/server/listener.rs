@@ -53,8 +53,10 @@ impl Listener {
                 return Err(io::Error::other("another kind of file is there"));
             }
             // A service manager holds its socket without the lock.
-            Ok(_) if UnixStream::connect(path).is_ok() => return Ok(None),
-            Ok(_) => fs::remove_file(path)?,
+            Ok(_) => match UnixStream::connect(path) {
+                Err(error) if error.kind() == ErrorKind::ConnectionRefused => fs::remove_file(path)?,
+                answered => return answered.map(|_| None),
+            },
             Err(_) => {}
         }
         let socket = UnixListener::bind(path)?;

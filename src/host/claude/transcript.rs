@@ -57,5 +57,5 @@ pub fn in_folder(folder: &Path) -> Vec<Transcript> {
 pub fn in_history(context: &Context, id: &str) -> bool {
     let history = context.absolute(settings::claude_home(&context.caller.env)).join("history.jsonl");
     let is_prompt = |line: &str| line.contains(id) && !line.starts_with(r#"{"display":"/"#);
-    files::read_text(&history).ok().flatten().is_some_and(|history| history.lines().any(is_prompt))
+    files::read_lines(&history).is_ok_and(|history| history.lines().any(is_prompt))
 }

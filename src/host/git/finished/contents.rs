@@ -71,7 +71,7 @@ pub fn only_here(
     let is_plain =
         || fs::read(worktree.git_dir.join("index")).is_ok_and(|bytes| index::is_plain(&bytes, id_bytes));
     let names_filter = |file: PathBuf| {
-        let text = files::read_text(&file).ok().flatten().unwrap_or_default();
+        let text = files::read_lines(&file).unwrap_or_default();
         text.split_whitespace().any(|word| word.starts_with("filter=") && word != "filter=lfs")
     };
     let attributes = [worktree.path.join(".gitattributes"), repository.common.join("info/attributes")];
