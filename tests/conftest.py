@@ -5,9 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from support import World
+from support import BIN_DIR, World
 from support import systemd as private_systemd
 from support.real import use_real_claude
+
+
+def pytest_sessionstart():
+    # Any other cargo command, such as the generator's, may have replaced the build.
+    server = BIN_DIR / "ccsd"
+    if not server.exists() or b".reached" not in server.read_bytes():
+        pytest.exit("build first: cargo build --features failpoints --bins --examples", returncode=2)
 
 
 def home_name(item):

@@ -17,9 +17,9 @@ def findings(world, code, **options):
     return result.json["findings"]
 
 
-def problem(world, check, **options):
+def problem(world, check, code=1, **options):
     """Return the one problem that doctor finds, which must be with `check`."""
-    [found] = [finding for finding in findings(world, 1, **options) if finding["level"] == "problem"]
+    [found] = [finding for finding in findings(world, code, **options) if finding["level"] == "problem"]
     assert found["check"] == check
     assert found["remedy"]
     return found
@@ -75,8 +75,9 @@ def test_the_registry_has_the_shape_that_ccs_reads_until_a_field_goes(either):
     ],
 )
 def test_it_reports_what_stops_other_verbs(world, env, check, remedy):
-    assert remedy in problem(world, check, env=env)["remedy"]
-    assert remedy in world.ccs("doctor", env=env).fails(1).out
+    code = 2 if check == "config" else 1
+    assert remedy in problem(world, check, code, env=env)["remedy"]
+    assert remedy in world.ccs("doctor", env=env).fails(code).out
 
 
 def test_tools_and_config(world):

@@ -167,11 +167,11 @@ def test_the_trust_store(world):
     before = world.trust_file.stat()
     world.ccs("trust", repo).ok()
     # One more entry would make a file that ccs cannot read again.
-    world.ccs("trust", world.repo("web")).fails(1, "256 MiB", world.trust_file)
+    world.ccs("trust", world.repo("web")).fails(1, "256 MiB", "~/.claude.json")
     assert (world.trust_file.stat().st_ino, world.trust_file.stat().st_size) == (before.st_ino, FILE_BYTES)
 
     pad(world.trust_file, FILE_BYTES + 1)
-    world.ccs("trust", repo).fails(1, "256 MiB", world.trust_file)
+    world.ccs("trust", repo).fails(1, "256 MiB", "~/.claude.json")
     assert world.trust_file.stat().st_size == FILE_BYTES + 1
 
 
@@ -183,7 +183,7 @@ def test_the_launch_record(world):
     pad(path, FILE_BYTES)
     assert session_id in world.ccs("restore", "--json").ok().out
     pad(path, FILE_BYTES + 1)
-    world.ccs("restore", "--json").fails(1, "256 MiB", path)
+    world.ccs("restore", "--json").fails(1, "256 MiB", path.name)
     assert "256 MiB" in world.ccs("new", repo).err
     assert path.stat().st_size == FILE_BYTES + 1
 

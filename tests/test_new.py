@@ -354,10 +354,16 @@ def test_an_odd_prefix_works_or_is_refused(world, prefix):
     assert world.tmux_sessions() == list(world.root.rglob("ran")) == []
 
 
-def test_a_slug_that_starts_with_a_dash_can_be_used(world):
-    slug = world.new(world.directory(".dotfiles"))["slug"]
-    assert slug == "-dotfiles"
-    world.ccs("kill", "--", slug).ok()
+@pytest.mark.parametrize(("name", "escape"), [(".dotfiles", []), (".hidden", []), (".x", ["--"])])
+def test_a_slug_that_starts_with_a_dash_can_be_used(world, name, escape):
+    slug = world.new(world.directory(name))["slug"]
+    assert slug == name.replace(".", "-")
+    world.ccs("send", *escape, slug, "hello").ok()
+    assert world.ccs("wait", *escape, slug).ok().out.split() == [slug, "done"]
+    assert "echo: hello" in world.ccs("read", *escape, slug).ok().out
+    world.ccs("kill", "-f", *escape, slug).ok()
+    world.ccs("restore", *(["-y", "--", slug] if escape else [slug, "-y"])).ok()
+    assert list(world.ls()) == [slug]
 
 
 def test_a_directory_whose_name_is_not_utf8_is_refused(world):

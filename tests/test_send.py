@@ -356,3 +356,20 @@ def test_a_turn_cut_short_is_a_failure(real, end):
     with pytest.raises(RpcError) as caught:
         client.finish(call)
     assert caught.value.code == end
+
+
+def test_no_word_of_a_message_is_silently_taken_for_a_flag(world):
+    start(world)
+    for words in ("what does df -h print", "explain the --json flag", "git checkout -- file", "why --help"):
+        world.ccs("send", "api", *words.split()).fails(2, "nothing was sent")
+        world.ccs("send", "api", "--wait", "--", *words.split()).ok()
+        assert world.messages()[-1] == words
+    assert world.ccs("send", "api", "never", "rm", "-rf", "--wait").ok().out == "echo: never rm -rf\n"
+    assert len(world.messages()) == 5
+    assert "Usage" in world.ccs("send", "api", "--help").ok().out
+
+
+def test_what_a_command_prints_comes_without_colour_codes(real):
+    start(real)
+    printed = real.ccs("send", "api", "--command", "--wait", "--json", "/context").ok().json["reply"]
+    assert "tokens" in printed.lower() and "\x1b" not in printed

@@ -41,7 +41,7 @@ def test_the_reapers_limit_is_carried_only_from_the_environment(world):
 
 def test_refusals_write_nothing(world):
     foreign = world.write("out/ccsd.socket", "[Socket]\n")
-    world.ccs("units", "--dir", "out").fails(1, foreign)
+    world.ccs("units", "--dir", "out").fails(1, "~/out/ccsd.socket")
     assert (list(foreign.parent.iterdir()), foreign.read_text()) == ([foreign], "[Socket]\n")
     world.ccs("units", "--dir", "new", env={"TMUX_TMPDIR": "/x\nExecStart=y"}).fails(1, "control")
     world.ccs("units", "--dir", "new", env={"CCS_SOCKET": "/" + "x" * 108}).fails(1, "too long")

@@ -1,5 +1,6 @@
 """help, version, and the exit codes that all verbs share."""
 
+import os
 import re
 
 import pytest
@@ -63,3 +64,20 @@ def test_dot_in_a_deleted_directory_is_not_the_home_directory(world):
 def test_a_deleted_working_directory_does_no_harm(world):
     repo = world.repo("api")
     world.run("sh", "-c", f'rmdir "$PWD" && ccs new {repo} && ccs ls', cwd=world.directory("gone")).ok()
+
+
+def test_a_repeated_flag_counts_once(world):
+    assert world.ccs("ls", "-l", "--long", "--json", "--json").ok().json == []
+
+
+def test_a_reader_that_has_left_changes_no_exit_code(world):
+    reader, writer = os.pipe()
+    os.close(reader)
+    for args, code in [(["ls"], 0), (["new", "nosuch"], 1), (["hub", "status"], 12), (["watch"], 0)]:
+        assert world.finish(world.spawn("ccs", *args, stdout=writer)).code == code, args
+    os.close(writer)
+
+
+def test_messages_shorten_the_home_directory_and_json_does_not(world):
+    result = world.ccs("new", world.home / "missing").fails(1, " ~/missing")
+    assert str(world.home / "missing") in result.json["error"]["message"]

@@ -140,3 +140,7 @@ def test_a_stalled_reader_costs_bounded_memory_and_catches_up(world):
     while stalled.notification()["params"]["session"]["status"] != "step-399":
         missed -= 1
     assert missed > 300
+
+
+def test_it_ends_with_its_reader_although_nothing_changes(world):
+    assert world.run("sh", "-c", "ccs watch | head -1").ok().json["event"] == "snapshot"

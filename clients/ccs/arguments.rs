@@ -1,16 +1,29 @@
 //! The kinds of argument that several verbs take.
 
+use std::convert::Infallible;
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 
 use ccs::api::{Code, Labels, MAX_TEXT_BYTES, Result};
 
-/// A slug. The one for `.dotfiles` begins with a dash, so such operands are let through, but not what is plainly a flag.
-pub fn slug(text: &str) -> Result<String, String> {
-    if text.starts_with("--") || (text.starts_with('-') && text.len() == 2) {
-        return Err("there is no such flag".into());
+/// Put before a word to keep the parser from reading it as short flags. No real argument can hold it.
+pub const NO_FLAG: char = '\0';
+
+/// Marks the words that begin with a dash but are not flags, as is the slug for `.dotfiles`.
+pub fn mark_dashed(words: &mut [OsString], short_flags: &str) {
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        let Some(letters) = word.to_str().and_then(|word| word.strip_prefix('-')) else { continue };
+        if letters.len() > 1 && !letters.starts_with('-') && !letters.chars().all(|c| short_flags.contains(c))
+        {
+            *word = format!("{NO_FLAG}-{letters}").into();
+        }
     }
-    Ok(text.to_owned())
+}
+
+/// An operand that [`mark_dashed`] may have marked.
+pub fn dashed(text: &str) -> Result<String, Infallible> {
+    Ok(text.trim_start_matches(NO_FLAG).to_owned())
 }
 
 pub fn label(text: &str) -> Result<(String, String), String> {
@@ -44,6 +57,12 @@ pub struct Shown {
     pub mcp: bool,
     #[command(flatten)]
     pub filter: LabelFilter,
+}
+
+/// The line that the user types at a picker. None if it is empty, which cancels.
+pub fn answer() -> Option<String> {
+    let line = std::io::stdin().lines().next()?.ok()?;
+    Some(line.trim().to_owned()).filter(|answer| !answer.is_empty())
 }
 
 const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];

@@ -6,12 +6,12 @@ use ccs::api::{Code, Result};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::output;
 use crate::verbs::*;
+use crate::{arguments, output};
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
 #[derive(Parser)]
-#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, args_override_self = true, after_help = EXAMPLES)]
 #[command(override_usage = "ccs <COMMAND>\n       ccs --version")]
 pub struct Cli {
     #[command(subcommand)]
@@ -82,12 +82,25 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 /// Returns the exit code.
 pub fn run() -> Result<u8> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    if let Some(first) = words.get_mut(1).filter(|first| *first == "--version" || *first == "-V") {
-        *first = "version".into();
+    let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
+    match verb.as_deref() {
+        Some("--version" | "-V") => words[1] = "version".into(),
+        Some("attach" | "read" | "send" | "wait") => arguments::mark_dashed(&mut words, "h"),
+        Some("kill") => arguments::mark_dashed(&mut words, "hf"),
+        Some("restore") => arguments::mark_dashed(&mut words, "hy"),
+        _ => {}
     }
+    let is_whole_without_help = || {
+        parse(&words.iter().filter(|word| *word != "-h" && *word != "--help").cloned().collect::<Vec<_>>())
+            .is_ok()
+    };
     let cli = match parse(&words) {
         Ok(cli) => cli,
-        Err(error) => return Ok(refuse(error, words.get(1).and_then(|verb| verb.to_str()))),
+        // Printing the help would pass for having sent `what does df -h print`.
+        Err(error) if !error.use_stderr() && verb.as_deref() == Some("send") && is_whole_without_help() => {
+            return Err(send::flag_in_message());
+        }
+        Err(error) => return Ok(refuse(error, verb.as_deref())),
     };
     match cli.verb {
         Verb::New(args) => new::run(args),
@@ -140,7 +153,7 @@ fn refuse(mut error: clap::Error, verb: Option<&str>) -> u8 {
         return 0;
     }
     advise(&mut error, verb);
-    let text = error.render().to_string();
+    let text = error.render().to_string().replace(arguments::NO_FLAG, "");
     let Some(cause) = text.strip_prefix("error: ") else {
         output::prompt(&text);
         return Code::Usage.exit();

@@ -4,10 +4,10 @@ use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 
 use ccs::api::hello::{HelloParams, Progress};
-use ccs::api::{Code, Error, Method, Result, VERSION};
+use ccs::api::{Code, Error, MAX_LINE_BYTES, Method, Result, VERSION};
 use ccs::host::context::Caller;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::progress::{self, Indicator};
@@ -44,6 +44,21 @@ const HELLO_ID: u64 = 1;
 /// Makes one call on a connection of its own.
 pub fn call<M: Method>(params: M) -> Result<M::Output> {
     Client::connect()?.call(params)
+}
+
+/// A plan's items in parts that each fit on a line. There is one part even for no items.
+pub fn parts<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
+    let (mut parts, mut part, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for item in items {
+        if bytes > MAX_LINE_BYTES / 2 {
+            parts.push(std::mem::take(&mut part));
+            bytes = 0;
+        }
+        bytes += serde_json::to_vec(&item).expect("plain data").len();
+        part.push(item);
+    }
+    parts.push(part);
+    parts
 }
 
 pub fn gone() -> Error {

@@ -3,11 +3,13 @@
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ccs::api::Error;
 use ccs::rules::text::{harmless_line, harmless_text};
 use clap::builder::StyledStr;
 use clap::builder::styling::{AnsiColor, Style, Styles};
+use rustix::event::{PollFd, PollFlags, poll};
 use unicode_width::UnicodeWidthStr;
 
 /// The columns of a table whose words are coloured by their [`Tone`].
@@ -15,6 +17,8 @@ const STATUS_COLUMNS: [&str; 3] = ["STATUS", "MCP", "VERDICT"];
 
 /// What stderr is owed, while a [`HeldNotes`] exists.
 static HELD: Mutex<Option<String>> = Mutex::new(None);
+
+static ENDS_WITH_READER: AtomicBool = AtomicBool::new(false);
 
 /// Colour is for a terminal, and only if its user has not declined it.
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
@@ -58,17 +62,34 @@ impl Tone {
     }
 }
 
-/// Writes to stdout as it stands. A reader that has left, as `head` does, ends the program quietly.
+/// Writes to stdout as it stands. A reader that has left, as `head` does, changes nothing else.
 pub fn raw(text: &str) {
     let mut stdout = stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            if ENDS_WITH_READER.load(Ordering::Relaxed) {
+                std::process::exit(0)
+            }
+        }
         Err(error) => {
             failure(format!("cannot write the output: {error}"));
             std::process::exit(1)
         }
     }
+}
+
+/// For a verb that would print for ever: ends the program once its reader has left.
+pub fn end_with_reader() {
+    ENDS_WITH_READER.store(true, Ordering::Relaxed);
+    std::thread::spawn(|| {
+        let stdout = stdout();
+        let mut ends = [PollFd::new(&stdout, PollFlags::empty())];
+        let _ = rustix::io::retry_on_intr(|| poll(&mut ends, None));
+        if ends[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            std::process::exit(0)
+        }
+    });
 }
 
 /// A result for a person, with a line break after it.
@@ -120,7 +141,7 @@ pub fn prompt(text: &str) {
 
 fn prefixed(tone: Tone, text: &str) {
     let style = if has_colour(&stderr()) { tone.style() } else { Style::new() };
-    to_stderr(&format!("{style}ccs:{style:#} {}\n", harmless_text(text)));
+    to_stderr(&format!("{style}ccs:{style:#} {}\n", harmless_text(&shortened(text))));
 }
 
 /// A warning or hint, on stderr.
@@ -148,6 +169,14 @@ pub fn path(path: &Path) -> String {
         Some(rest) if rest.as_os_str().is_empty() => "~".into(),
         Some(rest) => format!("~/{}", rest.display()),
         None => path.display().to_string(),
+    }
+}
+
+/// A sentence with `~` for the home directory, in each path that is a word of its own and so not quoted.
+pub fn shortened(text: &str) -> String {
+    match std::env::var("HOME") {
+        Ok(home) if home.len() > 1 => format!(" {text}").replace(&format!(" {home}/"), " ~/")[1..].into(),
+        _ => text.into(),
     }
 }
 

@@ -95,6 +95,9 @@ fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
             "conversation {newer} in the same directory is newer, and may be the one to resume"
         ));
     }
+    if session.id.is_some() && session.transcript(context).is_none() {
+        context.warn(format!("{} has no transcript, so there is nothing to resume", session.slug));
+    }
     stop::dismiss(context, session);
     if is_own {
         after_farewell(context, move |context| {

@@ -101,7 +101,9 @@ impl Target {
 }
 
 pub fn reserved_for_hub(what: &str) -> Error {
-    Code::Fail.error(format!("{what} is reserved for the hub")).hint("start it with `ccs hub up`")
+    Code::Fail
+        .error(format!("{what} is reserved for the hub"))
+        .hint("`ccs hub up` starts it, and `ccs hub attach` shows it")
 }
 
 /// The slug of a canonical directory, however it was reached.

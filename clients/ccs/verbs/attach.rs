@@ -19,7 +19,7 @@ Examples:
   ccs attach")]
 pub struct Args {
     /// The session; without it, you pick from a list
-    #[arg(value_parser = arguments::slug, allow_hyphen_values = true)]
+    #[arg(value_parser = arguments::dashed)]
     slug: Option<String>,
 }
 
@@ -54,14 +54,11 @@ fn pick() -> Result<Option<String>> {
         .zip(1..)
         .map(|((row, slug), number)| [format!("{number}) {slug}"), row.status]);
     output::prompt(&format!("{}Attach to which number? ", output::columns(numbered)));
-    let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-    if answer.trim().is_empty() {
-        return Ok(None);
-    }
-    let picked = answer.trim().parse::<usize>().ok().and_then(|number| slugs.get(number.checked_sub(1)?));
+    let Some(answer) = arguments::answer() else { return Ok(None) };
+    let picked = answer.parse::<usize>().ok().and_then(|number| slugs.get(number.checked_sub(1)?));
     let refusal = || {
         Code::Usage
-            .error(format!("\"{}\" is not in the list", answer.trim()))
+            .error(format!("\"{answer}\" is not in the list"))
             .hint(format!("type a number from 1 to {}", slugs.len()))
     };
     picked.cloned().map(Some).ok_or_else(refusal)

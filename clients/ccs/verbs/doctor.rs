@@ -1,5 +1,5 @@
-use ccs::api::Result;
 use ccs::api::doctor::{DoctorParams, Finding, Level};
+use ccs::api::{Needs, Result};
 use ccs::host::context::Context;
 use ccs::ops::doctor;
 
@@ -7,7 +7,7 @@ use crate::output;
 
 /// Check what ccs depends on, and show the command that mends each problem
 ///
-/// It changes nothing, and exits 1 if there is a problem.
+/// It changes nothing, and exits 1 if there is a problem, or 2 if a setting is invalid.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,13 +21,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     // The server is one of the things under examination, so the checks run here and not in it.
-    let diagnosis = doctor::run(&Context::local(), DoctorParams {})?;
+    let context = Context::local();
+    let diagnosis = doctor::run(&context, DoctorParams {})?;
     if args.json {
         output::json(&diagnosis);
     } else {
         output::raw(&output::columns(diagnosis.findings.iter().flat_map(rows)));
     }
-    Ok(u8::from(!diagnosis.ok))
+    Ok(context.check(Needs::Settings).map_or_else(|error| error.data.exit, |()| u8::from(!diagnosis.ok)))
 }
 
 fn rows(finding: &Finding) -> impl Iterator<Item = [String; 3]> {
@@ -36,12 +37,7 @@ fn rows(finding: &Finding) -> impl Iterator<Item = [String; 3]> {
         Level::Note => "note",
         Level::Problem => "PROBLEM",
     };
-    let detail = match std::env::var("HOME") {
-        Ok(home) if home.len() > 1 => {
-            format!(" {}", finding.detail).replace(&format!(" {home}/"), " ~/")[1..].into()
-        }
-        _ => finding.detail.clone(),
-    };
+    let detail = output::shortened(&finding.detail);
     let remedy = finding.remedy.iter().map(|remedy| [String::new(), String::new(), format!("run: {remedy}")]);
     std::iter::once([level.into(), finding.check.clone(), detail]).chain(remedy)
 }

@@ -1,8 +1,8 @@
 use ccs::api::gc::{Collected, GcAction, GcApplyParams, GcItem, GcKind, GcPlanParams, GcReport};
-use ccs::api::{MAX_LINE_BYTES, Outcome, Result};
+use ccs::api::{Outcome, Result};
 use ccs::rules::text::harmless_line;
 
-use crate::client::Client;
+use crate::client::{self, Client};
 use crate::output;
 
 /// Clear away stopped sessions, empty scratch directories and merged worktrees
@@ -30,7 +30,10 @@ pub fn run(Args { yes, json }: Args) -> Result<u8> {
         (false, true) => output::json(&plan),
         (false, false) => show_plan(&plan.items),
         (true, _) => {
-            let report = apply(&mut client, plan.items)?;
+            let mut report = GcReport { items: Vec::new() };
+            for items in client::parts(plan.items) {
+                report.items.extend(client.call(GcApplyParams { items })?.items);
+            }
             for Collected { item, .. } in report.items.iter().filter(|one| one.outcome == Outcome::Failed) {
                 output::note(format!("could not remove {}: {}", harmless_line(&name(item)), item.reason));
             }
@@ -38,22 +41,6 @@ pub fn run(Args { yes, json }: Args) -> Result<u8> {
         }
     }
     Ok(0)
-}
-
-/// Sends the plan in parts that each fit on a line.
-fn apply(client: &mut Client, items: Vec<GcItem>) -> Result<GcReport> {
-    let (mut items, mut report) = (items.into_iter().peekable(), GcReport { items: Vec::new() });
-    while items.peek().is_some() {
-        let mut bytes = 0;
-        let mut fits = |item: &GcItem| {
-            let has_room = bytes < MAX_LINE_BYTES / 2;
-            bytes += serde_json::to_string(item).map_or(0, |json| json.len());
-            has_room
-        };
-        let part = std::iter::from_fn(|| items.next_if(&mut fits)).collect();
-        report.items.extend(client.call(GcApplyParams { items: part })?.items);
-    }
-    Ok(report)
 }
 
 fn name(item: &GcItem) -> String {

@@ -6,13 +6,14 @@ use crate::{arguments, output};
 
 /// End a session; its files and its conversation stay
 #[derive(clap::Args)]
+#[command(override_usage = "ccs kill [OPTIONS] <SLUG>\n       ccs kill [OPTIONS] --self")]
 #[command(after_help = "\
 Examples:
   ccs kill api
   ccs kill --self")]
 pub struct Args {
     /// The session
-    #[arg(required_unless_present = "own", value_parser = arguments::slug, allow_hyphen_values = true)]
+    #[arg(required_unless_present = "own", value_parser = arguments::dashed)]
     slug: Option<String>,
     /// End the session that this command runs in, unless it has uncommitted changes
     #[arg(long = "self", conflicts_with = "slug")]

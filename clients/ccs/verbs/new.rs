@@ -9,6 +9,7 @@ use crate::{arguments, client, output};
 ///
 /// It returns once the session takes input, and always prints JSON. Repeating it is safe.
 #[derive(clap::Args)]
+#[command(override_usage = "ccs new [OPTIONS] <TARGET|--tmp> [-- <WORDS>...]")]
 #[command(after_help = "\
 Examples:
   ccs new .

@@ -12,7 +12,7 @@ Examples:
   ccs read api --screen")]
 pub struct Args {
     /// The session
-    #[arg(allow_hyphen_values = true, value_parser = arguments::slug)]
+    #[arg(value_parser = arguments::dashed)]
     slug: String,
     /// How many turns to show [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

@@ -1,9 +1,9 @@
-use ccs::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, Reaped};
+use ccs::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
 use ccs::api::{Outcome, Result};
 use ccs::host::context::Context;
 use ccs::host::units;
 
-use crate::client::Client;
+use crate::client::{self, Client};
 use crate::{arguments, output};
 
 /// Put idle sessions to sleep, to free their memory
@@ -46,7 +46,10 @@ pub fn run(args: Args) -> Result<u8> {
         }
         return Ok(0);
     }
-    let report = client.call(ReapApplyParams { items: plan.items })?;
+    let mut report = ReapReport { items: Vec::new() };
+    for items in client::parts(plan.items) {
+        report.items.extend(client.call(ReapApplyParams { items })?.items);
+    }
     let failures: Vec<_> = report.items.iter().filter(|item| item.outcome == Outcome::Failed).collect();
     failures
         .iter()

@@ -6,6 +6,7 @@ use crate::{client, output};
 
 /// Print the slug and the directory that a target stands for, creating nothing
 #[derive(clap::Args)]
+#[command(override_usage = "ccs resolve [OPTIONS] <TARGET|--tmp>")]
 #[command(after_help = "\
 Examples:
   ccs resolve api@fix-login")]

@@ -1,11 +1,11 @@
 use std::io::IsTerminal;
 
 use ccs::api::restore::*;
-use ccs::api::{Code, MAX_LINE_BYTES, Result};
+use ccs::api::{Code, Result};
 use ccs::rules::restore::picked;
 use ccs::rules::text::{cut, harmless_line, shell_line};
 
-use crate::client::Client;
+use crate::client::{self, Client};
 use crate::{arguments, output};
 
 /// Bring back sessions, each with its conversation
@@ -21,7 +21,7 @@ Examples:
   ccs restore api --yes")]
 pub struct Args {
     /// Slugs or targets, taken whatever their age and even after `kill`; without any, ccs searches
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", value_parser = arguments::dashed)]
     names: Vec<String>,
     /// Do it
     #[arg(short, long)]
@@ -107,20 +107,17 @@ pub fn run(args: Args) -> Result<u8> {
 
 /// Calls that each fit on a line. There is one even for no items, which finishes an apply that was cut off.
 fn parts(RestoreApplyParams { items, dismiss }: RestoreApplyParams) -> Vec<RestoreApplyParams> {
-    let (mut parts, mut part, mut bytes) = (Vec::new(), RestoreApplyParams::default(), 0);
-    for (mut item, is_chosen) in
-        items.into_iter().map(|i| (i, true)).chain(dismiss.into_iter().map(|i| (i, false)))
-    {
-        item.title.clear();
-        if bytes > MAX_LINE_BYTES / 2 {
-            parts.push(std::mem::take(&mut part));
-            bytes = 0;
+    let untitled = |item| RestoreItem { title: String::new(), ..item };
+    let chosen = items.into_iter().map(|item| (untitled(item), true));
+    let all = chosen.chain(dismiss.into_iter().map(|item| (untitled(item), false)));
+    let call = |part: Vec<(RestoreItem, bool)>| {
+        let mut call = RestoreApplyParams::default();
+        for (item, is_chosen) in part {
+            if is_chosen { call.items.push(item) } else { call.dismiss.push(item) }
         }
-        bytes += serde_json::to_vec(&item).expect("plain data").len();
-        if is_chosen { part.items.push(item) } else { part.dismiss.push(item) }
-    }
-    parts.push(part);
-    parts
+        call
+    };
+    client::parts(all).into_iter().map(call).collect()
 }
 
 /// None if the user cancels.
@@ -132,14 +129,11 @@ fn ask(ready: Vec<RestoreItem>) -> Result<Option<RestoreApplyParams>> {
     output::prompt(
         "Those that you leave out are dismissed. Enter alone cancels.\nRestore which (1 3, 1-3, all, none)? ",
     );
-    let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-    if answer.trim().is_empty() {
-        return Ok(None);
-    }
+    let Some(answer) = arguments::answer() else { return Ok(None) };
     let numbers = picked(&answer, ready.len()).ok_or_else(|| {
         let hint =
             format!("nothing was changed; type numbers from 1 to {}, ranges, all or none", ready.len());
-        Code::Usage.error(format!("\"{}\" is not in the list", answer.trim())).hint(hint)
+        Code::Usage.error(format!("\"{answer}\" is not in the list")).hint(hint)
     })?;
     let mut chosen = RestoreApplyParams::default();
     for (item, number) in ready.into_iter().zip(1..) {
@@ -194,10 +188,9 @@ fn command(RestorePlanParams { names, all, last, since_ms, session_id }: &Restor
 }
 
 fn show_untouched(alive: &[RestoreAlive], skipped: &[RestoreSkipped]) {
-    let home = format!(" {}/", std::env::var("HOME").unwrap_or("~".into()));
     let alive = alive.iter().map(|one| ["alive".into(), one.slug.clone(), output::path(&one.path)]);
     let skipped =
-        skipped.iter().map(|one| ["skipped".into(), one.slug.clone(), one.reason.replace(&home, " ~/")]);
+        skipped.iter().map(|one| ["skipped".into(), one.slug.clone(), output::shortened(&one.reason)]);
     output::raw(&output::columns(alive.chain(skipped)));
 }
 

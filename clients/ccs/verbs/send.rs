@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use ccs::api::Result;
 use ccs::api::send::SendParams;
+use ccs::api::{Code, Error, Result};
 
 use super::wait::needs_person;
 use crate::{arguments, client, output};
@@ -18,10 +18,10 @@ Examples:
   ccs send api --command /compact")]
 pub struct Args {
     /// The session
-    #[arg(allow_hyphen_values = true, value_parser = arguments::slug)]
+    #[arg(value_parser = arguments::dashed)]
     slug: String,
-    /// The message, or - to read it from stdin; put -- before words that start with a dash
-    #[arg(required_unless_present = "file")]
+    /// The message, or - to read it from stdin; put -- before a message that holds anything like a flag
+    #[arg(required_unless_present = "file", value_parser = arguments::dashed)]
     words: Vec<String>,
     /// Take the message from a file
     #[arg(long, value_name = "PATH", conflicts_with = "words")]
@@ -40,7 +40,20 @@ pub struct Args {
     json: bool,
 }
 
+/// The parser would take the flag out, and the rest would arrive with another meaning.
+pub fn flag_in_message() -> Error {
+    Code::Usage
+        .error("a word of the message looks like a flag, so nothing was sent")
+        .hint("put the flags first, and -- before the message")
+}
+
 pub fn run(Args { slug, words, file, command, wait, timeout, json }: Args) -> Result<u8> {
+    let given: Vec<_> = std::env::args_os().collect();
+    if words.len() > 1
+        && !given.windows(words.len()).any(|run| run.iter().eq(words.iter().map(String::as_str)))
+    {
+        return Err(flag_in_message());
+    }
     let file = file.or((words == ["-"]).then(|| "-".into()));
     let text = file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file))?;
     let sent = client::call(SendParams { slug, text, command, wait, timeout_ms: timeout })?;

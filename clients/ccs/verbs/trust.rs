@@ -5,7 +5,8 @@ use crate::{client, output};
 
 /// Let Claude Code work in a directory without its trust dialog
 ///
-/// Files there, such as hooks and MCP settings, can then run code without asking.
+/// Files there, such as hooks and MCP settings, can then run code without asking. So can those in the
+/// directories below it, except in other git repositories.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,8 +12,8 @@ Examples:
   ccs wait api && ccs read api
   ccs wait api web --any --timeout 30m")]
 pub struct Args {
-    /// The sessions; put -- before a slug that starts with a dash
-    #[arg(required = true, value_name = "SLUG")]
+    /// The sessions
+    #[arg(required = true, value_name = "SLUG", value_parser = arguments::dashed)]
     slugs: Vec<String>,
     /// Return as soon as one of them has
     #[arg(long)]
@@ -46,7 +46,7 @@ fn explain(Settled { slug, outcome, waiting_for, error, .. }: &Settled) -> u8 {
         (_, Some(asked), _) => return needs_person(slug, asked),
         (_, _, Some(error)) => output::note(format!("{slug} failed: {error}")),
         (TurnOutcome::Stopped, ..) => {
-            output::note(format!("{slug} has stopped; `ccs restore {slug}` brings it back"))
+            output::note(format!("{slug} has stopped; `ccs restore {slug} --yes` brings it back"))
         }
         _ => return 0,
     }

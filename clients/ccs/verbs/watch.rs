@@ -21,6 +21,7 @@ pub struct Args {
 }
 
 pub fn run(Args { shown: Shown { long, mcp, filter }, json: _ }: Args) -> Result<u8> {
+    output::end_with_reader();
     let mut client = Client::connect_quietly()?;
     client.call(WatchParams { long, mcp, labels: filter.labels() })?;
     loop {

@@ -100,9 +100,13 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
     } else {
         let _ = fs::remove_dir(repo.join(WORKTREES));
     }
-    added.map(drop).map_err(|error| match error.message.contains("already registered") {
-        true => error.hint("its directory was deleted; `ccs gc --yes` clears what git still has of it"),
-        false => error,
+    added.map(drop).map_err(|error| match &error.message {
+        said if said.contains("already registered") => {
+            error.hint("its directory was deleted; `ccs gc --yes` clears what git still has of it")
+        }
+        said if said.contains("already checked out") || said.contains("already used by") => error
+            .hint("a branch can be in only one checkout; give `ccs new` that directory, or another branch"),
+        _ => error,
     })
 }
 

@@ -158,7 +158,7 @@ impl Look {
             ),
             HubState::NeedsAttention => {
                 Code::NeedsAttention.error("the hub had to be started too often, so ccs has given up on it").hint(
-                    format!("find the cause in {}, and then run `ccs hub up --force`", shell_path(&self.home.log_file())),
+                    format!("`ccs hub attach` may show why it stopped, and {} has its starts; then run `ccs hub up --force`", shell_path(&self.home.log_file())),
                 )
             }
             HubState::NoRc if self.facts.cannot_link => Code::NoRc

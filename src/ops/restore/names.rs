@@ -12,7 +12,7 @@ use crate::host::scratch;
 use crate::ops::target::{Target, reserved_for_hub, slug_of};
 use crate::rules::settings::Key;
 use crate::rules::slug;
-use crate::rules::text::{cut, shell_path};
+use crate::rules::text::{cut, shell_path, shell_word};
 
 /// One name that leads nowhere fails the whole call, before anything is started.
 pub fn resolve<'a>(known: &'a Known, names: &[String], id: Option<&str>) -> Result<Vec<Candidate<'a>>> {
@@ -26,7 +26,8 @@ pub fn resolve<'a>(known: &'a Known, names: &[String], id: Option<&str>) -> Resu
         let running = || known.sessions.claudes().find(|claude| claude.entry.cwd == place);
         let id = id.map(str::to_owned).or_else(|| known.current(&place, &transcripts));
         let id = id.or_else(|| Some(running()?.entry.session_id.clone())).ok_or_else(|| {
-            let hint = format!("start one with `ccs new {}`", shell_path(&place));
+            let target = if place.exists() { shell_path(&place) } else { shell_word(name).into() };
+            let hint = format!("start one with `ccs new {target}`");
             Code::NoTranscript.error(format!("{} has no conversation", place.display())).hint(hint)
         })?;
         if seen.insert(place.clone()) {
