@@ -326,3 +326,21 @@ def test_a_server_that_hangs_up_on_every_client_is_not_one_without_sessions(worl
     # This is what tmux 3.4 says of a server that runs 3.6.
     world.script("tmux", "echo server exited unexpectedly >&2; exit 1")
     world.ccs("ls").fails(1, "server exited unexpectedly", "CCS_TMUX_BIN")
+
+
+def test_callers_share_a_listing_but_none_that_began_before_they_asked(world):
+    world.start_pane("cc/early", "cat")
+    log, gate = world.root / "calls", world.root / "gate"
+    # Each call takes its listing, and then holds it back until the gate opens.
+    hold = f'listing=$(tmux "$@"); echo >>{log}; until [ -e {gate} ]; do sleep 0.01; done; echo "$listing"'
+    client = world.rpc(env={"CCS_TMUX_BIN": world.script("slow-tmux", hold)})
+    first = client.start("ls")
+    until(log.exists)
+    world.start_pane("cc/late", "cat")
+    later = [client.start("ls") for _ in range(40)]
+    client.call("config")
+    gate.touch()
+    assert [row["slug"] for row in client.finish(first)["sessions"]] == ["early"]
+    for call in later:
+        assert [row["slug"] for row in client.finish(call)["sessions"]] == ["early", "late"]
+    assert len(log.read_text()) < 20

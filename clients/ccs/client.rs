@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use ccs::api::hello::{HelloParams, Progress};
 use ccs::api::{Code, Error, MAX_LINE_BYTES, Method, Result, VERSION};
 use ccs::host::context::Caller;
+use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -26,10 +27,10 @@ pub struct Client {
 #[derive(Deserialize)]
 struct Incoming<'a> {
     id: Option<u64>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
+    result: Option<Warnings>,
     error: Option<Error>,
     method: Option<&'a str>,
+    #[serde(borrow)]
     params: Option<&'a RawValue>,
 }
 
@@ -39,7 +40,10 @@ struct Warnings {
     warnings: Vec<String>,
 }
 
-const HELLO_ID: u64 = 1;
+#[derive(Deserialize)]
+struct Success<T> {
+    result: T,
+}
 
 /// Makes one call on a connection of its own.
 pub fn call<M: Method>(params: M) -> Result<M::Output> {
@@ -87,11 +91,12 @@ impl Client {
 
     fn open(shows_progress: bool) -> Result<Self> {
         let caller = Caller::this_process();
-        let reader = BufReader::with_capacity(1 << 16, start::connect(&caller)?);
+        let reader = BufReader::with_capacity(1 << 15, start::connect(&caller)?);
         let mut client = Self {
             reader,
             unsent: Vec::new(),
-            line: Vec::new(),
+            // Room that is not used costs nothing, and growing would copy.
+            line: Vec::with_capacity(1 << 20),
             last_id: 0,
             shows_progress,
             warned: Vec::new(),
@@ -122,7 +127,7 @@ impl Client {
     }
 
     /// As [`Self::call`], reading the result as another type.
-    pub fn call_as<M: Method, T: DeserializeOwned>(&mut self, params: M) -> Result<T> {
+    pub fn call_as<'a, M: Method, T: Deserialize<'a>>(&'a mut self, params: M) -> Result<T> {
         self.queue(&params);
         self.answer()
     }
@@ -145,41 +150,41 @@ impl Client {
         }
     }
 
-    fn answer<T: DeserializeOwned>(&mut self) -> Result<T> {
+    fn answer<'a, T: Deserialize<'a>>(&'a mut self) -> Result<T> {
         self.reader.get_mut().write_all(&std::mem::take(&mut self.unsent)).map_err(|_| gone())?;
         let mut indicator = self.shows_progress.then(Indicator::new);
+        let opening = format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, self.last_id);
         loop {
             self.read_line(&mut indicator)?;
+            // Looking for the word is much quicker than reading a long result one more time.
+            if self.line.starts_with(opening.as_bytes())
+                && memmem::find(&self.line, b"\"warnings\"").is_none()
+            {
+                break;
+            }
             let incoming: Incoming = decode(&self.line)?;
             if let (Some("progress"), Some(params), Some(indicator)) =
                 (incoming.method, incoming.params, &mut indicator)
             {
                 indicator.set(decode::<Progress>(params.get().as_bytes())?.message);
             }
-            let result = incoming.result.map(|result| result.get().as_bytes());
-            let warnings = match (&incoming.error, result) {
-                (Some(error), _) => error.data.warnings.clone(),
-                // Looking for the word is much quicker than reading a long result one more time.
-                (None, Some(result)) if memchr::memmem::find(result, b"\"warnings\"").is_some() => {
-                    decode::<Warnings>(result)?.warnings
-                }
-                _ => Vec::new(),
-            };
-            for warning in warnings {
-                if !self.warned.contains(&warning) {
+            let notes = incoming.error.as_ref().map(|error| &error.data.warnings);
+            for warning in
+                notes.or(incoming.result.as_ref().map(|result| &result.warnings)).into_iter().flatten()
+            {
+                if !self.warned.contains(warning) {
                     indicator.as_mut().map(Indicator::clear);
-                    output::note(&warning);
-                    self.warned.push(warning);
+                    output::note(warning);
+                    self.warned.push(warning.clone());
                 }
             }
-            match (incoming.error, result) {
-                (Some(error), _) => return Err(error),
-                (None, Some(result)) if incoming.id != Some(HELLO_ID) || self.last_id == HELLO_ID => {
-                    return decode(result);
-                }
-                _ => {}
+            match incoming.error {
+                Some(error) => return Err(error),
+                None if incoming.id == Some(self.last_id) => break,
+                None => {}
             }
         }
+        decode(&self.line).map(|Success { result }| result)
     }
 
     fn read_line(&mut self, indicator: &mut Option<Indicator>) -> Result<()> {

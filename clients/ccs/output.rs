@@ -1,6 +1,6 @@
 //! All that the CLI prints. Text from sessions and callers is shown, never obeyed by the terminal.
 
-use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write, stderr, stdout};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -64,8 +64,12 @@ impl Tone {
 
 /// Writes to stdout as it stands. A reader that has left, as `head` does, changes nothing else.
 pub fn raw(text: &str) {
-    let mut stdout = stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    write(|stdout| stdout.write_all(text.as_bytes()));
+}
+
+fn write(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) {
+    let mut stdout = BufWriter::new(stdout().lock());
+    match print(&mut stdout).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {
             if ENDS_WITH_READER.load(Ordering::Relaxed) {
@@ -97,8 +101,10 @@ pub fn line(text: impl AsRef<str>) {
     raw(&format!("{}\n", harmless_text(text.as_ref())));
 }
 
-pub fn json(value: &impl serde::Serialize) {
-    raw(&(serde_json::to_string(value).expect("plain data") + "\n"));
+pub fn json(value: &(impl serde::Serialize + ?Sized)) {
+    write(|stdout| {
+        serde_json::to_writer(&mut *stdout, value).map_err(Into::into).and_then(|()| stdout.write_all(b"\n"))
+    });
 }
 
 pub fn help(help: &StyledStr) {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::files;
 use super::ghq::Ghq;
 use super::process::Process;
+use super::run::Exiting;
 use crate::api::hello::Progress;
 use crate::api::{Code, Needs, Result};
 use crate::rules::settings::{self, Environment, Key, Settings};
@@ -67,6 +68,7 @@ pub struct Context {
     sequel: Mutex<Option<Sequel>>,
     tmux: OnceLock<Option<PathBuf>>,
     pub(super) ghq: OnceLock<Result<Ghq>>,
+    pub exiting: Exiting,
 }
 
 /// The directory of the running program, where its twin lies too. It holds after an upgrade, when
@@ -105,6 +107,7 @@ impl Context {
             sequel,
             tmux: OnceLock::new(),
             ghq: OnceLock::new(),
+            exiting: Exiting::default(),
         }
     }
 
@@ -141,7 +144,10 @@ impl Context {
 
     /// A path as the caller means it. Without a `hello`, relative paths start at the home directory.
     pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.caller.cwd.as_deref().unwrap_or(self.home()).join(path)
+        match path.as_ref() {
+            path if path.is_absolute() => path.to_owned(),
+            path => self.caller.cwd.as_deref().unwrap_or(self.home()).join(path),
+        }
     }
 
     /// A setting that names a file or directory.

@@ -20,9 +20,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// A file of lines, in which a byte that is not UTF-8 spoils only its own. Empty if there is no such file.
 pub fn read_lines(path: &Path) -> Result<String> {
-    // `from_utf8_lossy` alone would copy a sound file too.
-    let text = String::from_utf8(read(path)?.unwrap_or_default());
-    Ok(text.unwrap_or_else(|broken| String::from_utf8_lossy(broken.as_bytes()).into_owned()))
+    Ok(lossy(read(path)?.unwrap_or_default()))
+}
+
+/// `from_utf8_lossy` alone would copy sound text too.
+pub fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|broken| String::from_utf8_lossy(broken.as_bytes()).into_owned())
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -106,6 +109,15 @@ pub fn canonical_or_same(path: &Path) -> PathBuf {
 pub fn make_private_dir(path: &Path) -> Result<()> {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
     Ok(made.with_context(|| format!("cannot create {}", path.display()))?)
+}
+
+/// As `Path::join` for relative parts, with one allocation. A listing makes several paths for each session.
+pub fn join(base: &Path, parts: &[&str]) -> PathBuf {
+    let length = parts.iter().map(|part| part.len() + 1).sum::<usize>();
+    let mut path = PathBuf::with_capacity(base.as_os_str().len() + length);
+    path.push(base);
+    path.extend(parts);
+    path
 }
 
 /// The entries of a directory; none if it cannot be read.

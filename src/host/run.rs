@@ -7,17 +7,20 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::clock;
 use super::context::Context;
+use super::{clock, files};
 use crate::api::{Code, Error, Result};
 use crate::rules::environment;
 use crate::rules::settings::Key;
+
+const EXIT_LIMIT: Duration = Duration::from_secs(2);
 
 fn limit(context: &Context) -> Duration {
     context.settings.seconds(Key::CommandTimeout).max(Duration::from_secs(1))
@@ -43,8 +46,8 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.stdout).into_owned()
+    pub fn text(self) -> String {
+        files::lossy(self.stdout)
     }
 
     pub fn error(&self) -> Error {
@@ -99,7 +102,14 @@ impl Run {
         let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let child = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let child = child.with_context(|| format!("cannot run {}", self.name))?;
-        Ok(Running { child, name: self.name, input: self.input, began: Instant::now(), limit: self.limit })
+        Ok(Running {
+            child,
+            name: self.name,
+            input: self.input,
+            last_words: None,
+            began: Instant::now(),
+            limit: self.limit,
+        })
     }
 
     /// What it printed, whatever its exit status.
@@ -117,12 +127,31 @@ pub struct Running {
     child: Child,
     name: String,
     input: Vec<u8>,
+    last_words: Option<&'static [u8]>,
     began: Instant,
     limit: Duration,
 }
 
 impl Running {
     pub fn finish(mut self) -> Result<Output> {
+        self.wait()
+    }
+
+    /// As [`Self::finish`], but once the program has printed `last_words` it has succeeded. Its exit,
+    /// which takes a tenth of a short program's time, is then seen to after the reply.
+    pub fn finish_at(mut self, context: &Context, last_words: &'static str) -> Result<Output> {
+        self.last_words = Some(last_words.as_bytes());
+        let output = self.wait()?;
+        context.exiting.collect();
+        context.exiting.0.lock().unwrap().push(self);
+        Ok(output)
+    }
+
+    fn has_exited(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    fn wait(&mut self) -> Result<Output> {
         let exchanged = self.exchange().with_context(|| format!("cannot talk to {}", self.name))?;
         let Some((status, [stdout, stderr])) = exchanged else {
             tracing::warn!(program = self.name, "timed out");
@@ -166,6 +195,9 @@ impl Running {
                     _ => *pipe = None,
                 }
             }
+            if self.last_words.is_some_and(|words| printed[0].ends_with(words)) {
+                return Ok(Some((ExitStatus::default(), printed)));
+            }
             if self.began.elapsed() > self.limit && child.try_wait()?.is_none() {
                 return Ok(None);
             }
@@ -181,10 +213,29 @@ impl Drop for Running {
     /// Ends a program that is still running. SIGTERM comes first, so that git removes its lock files.
     fn drop(&mut self) {
         for signal in [Signal::TERM, Signal::KILL] {
-            if matches!(self.child.try_wait(), Ok(None)) {
+            if !self.has_exited() {
                 let _ = kill_process_group(Pid::from_child(&self.child), signal);
-                clock::until(Duration::from_secs(2), || !matches!(self.child.try_wait(), Ok(None)));
+                clock::until(EXIT_LIMIT, || self.has_exited());
             }
         }
+    }
+}
+
+/// The programs of one request that have said all that they had to, and have yet to exit.
+#[derive(Default)]
+pub struct Exiting(Mutex<Vec<Running>>);
+
+impl Exiting {
+    /// Clears away those that have exited, and tells whether that was all of them.
+    pub fn collect(&self) -> bool {
+        let mut programs = self.0.lock().unwrap();
+        programs.retain_mut(|program| !program.has_exited());
+        programs.is_empty()
+    }
+}
+
+impl Drop for Exiting {
+    fn drop(&mut self) {
+        clock::until(EXIT_LIMIT, || self.collect());
     }
 }

@@ -19,6 +19,9 @@ const INLINE_BYTES: usize = 8000;
 /// How long a tmux server may take to exit.
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
 
+/// The line after the last pane.
+const END: &str = "\nccs-end-of-panes\n";
+
 const SEAT_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{socket_path}";
 
 fn failed(error: Error) -> Error {
@@ -77,10 +80,13 @@ pub fn source(context: &Context, script: String) -> Result<String> {
 pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
     let began = Instant::now();
     loop {
-        let output =
-            command(context, &[&["list-panes", "-a", "-F", pane::FORMAT]])?.output().map_err(failed)?;
+        // tmux runs the second command only if the first has succeeded.
+        let commands =
+            [&["list-panes", "-a", "-F", pane::FORMAT], &["display-message", "-p", END.trim()][..]];
+        let running = command(context, &commands)?.start();
+        let output = running.and_then(|running| running.finish_at(context, END)).map_err(failed)?;
         if output.status.success() || has_no_sessions(&output) {
-            return Ok(pane::parse(&String::from_utf8_lossy(&output.stdout)));
+            return Ok(pane::parse(&output.text()));
         }
         // A server that is exiting hangs up for a moment. One of another release may do so for good.
         if !["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {

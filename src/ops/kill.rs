@@ -44,7 +44,8 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
     }
     let claude = session.claude().cloned().or_else(|| stop::registered_elsewhere(session));
     if let Some(Claude { entry, .. }) = claude.filter(|claude| claude.entry.is_working() && !force) {
-        let message = format!("{slug} is working (its status is {})", entry.status.unwrap_or_default());
+        let message =
+            format!("{slug} is working (its status is {})", entry.status.as_deref().unwrap_or_default());
         return Err(Code::Working
             .error(message)
             .hint(format!("let it finish with `ccs wait {slug}`, or use --force")));

@@ -2,7 +2,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::sessions::{Session, Sessions};
-use super::shared::Shared;
 use crate::api::ls::{AgentsParams, Listing, LongRow, LsParams, Row, Worktree};
 use crate::api::{Code, Labels, Result};
 use crate::host::claude::registry::Claude;
@@ -16,15 +15,12 @@ use crate::rules::text;
 
 const REQUEST_COLUMNS: usize = 70;
 
-static LISTINGS: Shared<(LsParams, bool), Listing> = Shared::new();
-
 pub fn run(context: &Context, params: LsParams) -> Result<Listing> {
-    LISTINGS.get(context, (params.clone(), false), || list(context, &params, false))
+    list(context, &params, false)
 }
 
 pub fn agents(context: &Context, AgentsParams { long, mcp, labels }: AgentsParams) -> Result<Listing> {
-    let params = LsParams { long, mcp, labels };
-    LISTINGS.get(context, (params.clone(), true), || list(context, &params, true))
+    list(context, &LsParams { long, mcp, labels }, true)
 }
 
 /// What the file system says of a conversation.

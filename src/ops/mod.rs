@@ -23,7 +23,6 @@ pub mod resolve;
 pub mod restore;
 pub mod send;
 pub mod sessions;
-mod shared;
 mod stop;
 mod target;
 pub mod trust;

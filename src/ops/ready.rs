@@ -35,7 +35,7 @@ pub fn of(context: &Context, session: &Session) -> Result<Claude> {
     if let State::Live(claude) = &session.state
         && claude.entry.status.is_some()
     {
-        return Ok((**claude).clone());
+        return Ok(claude.clone());
     }
     let (pid, place) = (session.pane.pid.unwrap_or(0), session.place.as_deref().unwrap_or(Path::new(".")));
     wait(context, &Pane { slug: &session.slug, id: &session.pane.id, pid, place }, false)

@@ -9,7 +9,7 @@ use super::stop::{self, Family};
 use super::wake;
 use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
 use crate::api::{Code, Outcome, Result};
-use crate::host::claude::registry::{self, Entry};
+use crate::host::claude::registry::Entry;
 use crate::host::claude::{schedule, transcript};
 use crate::host::context::Context;
 use crate::host::process::Tree;
@@ -66,9 +66,7 @@ fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<Verdict> {
     let records = records::launched(context)?;
     let idle_since = clocks(context, std::slice::from_ref(session))?.remove(&session.pane.id);
     let verdict = judge(context, session, &records, idle_since, item.idle_ms);
-    let (Verdict::Reap(_), Some(claude), Some((id, place))) =
-        (&verdict, session.claude(), session.conversation())
-    else {
+    let (Verdict::Reap(_), Some((id, place))) = (&verdict, session.conversation()) else {
         return Ok(verdict);
     };
     if (&session.id, idle_since) != (&item.session_id, item.idle_since) {
@@ -79,10 +77,7 @@ fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<Verdict> {
     launch::remember(context, session, Fate::Asleep)?;
     failpoint::reach("reap-recorded");
     let ended = stop::end_claude_if(sessions, session, || {
-        let is_untouched = registry::read(&registry::directory(context), claude.entry.pid)
-            .is_some_and(|now| now.entry == claude.entry);
-        let is_alone = tmux::display(context, &session.pane.id, "#{session_attached}")? == "0";
-        if is_untouched && is_alone {
+        if stop::is_left_alone(context, session)? {
             Ok(())
         } else {
             Err(Code::Working.error("it has been used since the plan"))

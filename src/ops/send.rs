@@ -170,7 +170,7 @@ fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Resul
     let drawn_by = changed_at.min(clock::now_ms()) + DRAWING_MS;
     loop {
         let view = typing::view(context, &session.pane);
-        if followed.current().as_ref() != Some(followed.entry()) {
+        if followed.current().as_deref() != Some(followed.entry()) {
             return Ok(None);
         }
         let view = view?;

@@ -18,7 +18,7 @@ use crate::rules::slug;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum State {
-    Live(Box<Claude>),
+    Live(Claude),
     /// claude runs but is not registered, as at a trust or login screen.
     Starting,
     Asleep,
@@ -49,7 +49,7 @@ impl Session {
     }
 
     pub fn entry(&self) -> Option<&Entry> {
-        self.claude().map(|claude| &claude.entry)
+        self.claude().map(|claude| &*claude.entry)
     }
 
     /// Whether a claude runs in it, registered or not.
@@ -150,14 +150,14 @@ impl Sessions {
         let prefix = context.settings.text(Key::Prefix);
         let mut panes: Vec<_> = panes.into_iter().filter(|pane| pane.session.starts_with(prefix)).collect();
         panes.sort_by(|a, b| a.session.cmp(&b.session));
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::with_capacity(panes.len());
         panes.retain(|pane| seen.insert(pane.id.clone()));
 
         let (mut owned, mut outside, nested) = seat_claudes(&panes, claudes);
         let records =
             LazyCell::new(|| by_pane(context.or_warn(records::launched(context)).unwrap_or_default()));
         let tree = LazyCell::new(Tree::read);
-        let mut managed = Vec::new();
+        let mut managed = Vec::with_capacity(panes.len());
         let mut panes = panes.into_iter().peekable();
         while let Some(first) = panes.next() {
             let (mut pane, mut other_panes) = (first, Vec::new());
@@ -173,7 +173,7 @@ impl Sessions {
             let (state, id, place, cwd) = match pane.pid.and_then(|pid| owned.remove(&pid)) {
                 Some(claude) => {
                     let (id, cwd) = (claude.entry.session_id.clone(), claude.entry.cwd.clone());
-                    (State::Live(claude.into()), Some(id), Some(cwd.clone()), Some(cwd))
+                    (State::Live(claude), Some(id), Some(cwd.clone()), Some(cwd))
                 }
                 None => without_claude(context, &pane, records.get(&pane.id), &tree),
             };

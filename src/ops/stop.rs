@@ -140,6 +140,14 @@ pub fn end_claude_if(
     family.end(CLAUDE_LIMIT)
 }
 
+/// For a last look: the session's claude is still as it was seen, and nobody has come to view it.
+pub fn is_left_alone(context: &Context, session: &Session) -> Result<bool> {
+    let now = |claude: &Claude| registry::read(&registry::directory(context), claude.entry.pid);
+    let is_untouched =
+        session.claude().is_some_and(|claude| now(claude).is_some_and(|now| now.entry == claude.entry));
+    Ok(is_untouched && tmux::display(context, &session.pane.id, "#{session_attached}")? == "0")
+}
+
 /// Notes that the user has finished with a session's conversation, so that `restore` passes it over.
 pub fn dismiss(context: &Context, session: &Session) {
     context.or_warn(launch::remember(context, session, Fate::Ended));

@@ -41,6 +41,7 @@ impl Vigil {
         let left = self.deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
         let until_due = due.map_or(TICK, |due| Duration::from_millis(due.saturating_sub(clock::now_ms())));
         let paths = self.changes.wait(TICK.min(left).min(until_due));
+        context.exiting.collect();
         let (code, cause) = match () {
             () if left.is_zero() => (Code::Timeout, "timed out"),
             () if context.is_abandoned() => (Code::Server, "the server was told to stop"),

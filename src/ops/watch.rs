@@ -71,6 +71,7 @@ impl Watch<'_> {
         let mut aftermath = None;
         loop {
             let paths = changes.wait(due.saturating_duration_since(Instant::now()).min(TICK));
+            self.context.exiting.collect();
             if !self.is_heard() {
                 return;
             }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use bytes::Buf;
 use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -16,7 +17,7 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::Server;
 use super::dispatch::{Call, parameters};
-use super::message::{self, Message, Request, error_object, refusal};
+use super::message::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::api::hello::{Greeting, HelloParams};
 use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, VERSION};
 use crate::host::context::{Caller, Link};
@@ -31,7 +32,7 @@ const MAX_QUEUED_LINES: usize = 16;
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 struct Outbox {
-    lines: mpsc::Sender<String>,
+    lines: mpsc::Sender<Line>,
     socket: OwnedFd,
     server: Arc<Server>,
     /// None once the client has stopped writing.
@@ -41,11 +42,11 @@ struct Outbox {
 
 impl Link for Outbox {
     fn send(&self, line: String) -> bool {
-        self.lines.blocking_send(line).is_ok()
+        self.lines.blocking_send(line.into()).is_ok()
     }
 
     fn offer(&self, line: String) {
-        let _ = self.lines.try_send(line);
+        let _ = self.lines.try_send(line.into());
     }
 
     /// A client that has only closed its writing side still waits for its answers.
@@ -79,10 +80,10 @@ struct Connection {
 }
 
 /// A call's answer, and the call, which may have left work for afterwards.
-type Answered = (Option<String>, Option<Arc<Call>>);
+type Answered = (Option<Line>, Option<Arc<Call>>);
 
 enum Pending {
-    Ready(Option<String>),
+    Ready(Option<Line>),
     Running(JoinHandle<Answered>),
 }
 
@@ -163,18 +164,18 @@ async fn read(reader: &mut BufReader<OwnedReadHalf>, line: &mut Vec<u8>, outbox:
 
 async fn write(
     mut writer: OwnedWriteHalf,
-    mut queued: mpsc::Receiver<String>,
+    mut queued: mpsc::Receiver<Line>,
     mut stopping: tokio::sync::watch::Receiver<bool>,
 ) {
-    while let Some(mut line) = queued.recv().await {
-        line.push('\n');
+    while let Some(Line(head, rest)) = queued.recv().await {
+        let mut line = head.chain(rest).chain(&b"\n"[..]);
         let out_of_patience = async {
             let _ = stopping.wait_for(|stopping| *stopping).await.map(drop);
             tokio::time::sleep(LAST_WORDS).await;
         };
         tokio::select! {
             biased;
-            written = writer.write_all(line.as_bytes()) => if written.is_err() { return },
+            written = writer.write_all_buf(&mut line) => if written.is_err() { return },
             () = out_of_patience => return,
         }
     }
@@ -192,11 +193,7 @@ async fn answer(outbox: &Outbox, pending: Vec<Pending>, is_batch: bool) {
         sequels.extend(call.and_then(|call| call.sequel.lock().unwrap().take()));
     }
     let send = async {
-        let line = if is_batch && !answers.is_empty() {
-            Some(format!("[{}]", answers.join(",")))
-        } else {
-            answers.pop()
-        };
+        let line = if is_batch && !answers.is_empty() { Some(Line::batch(&answers)) } else { answers.pop() };
         if let Some(line) = line {
             let _ = outbox.lines.send(line).await;
         }
@@ -214,7 +211,7 @@ async fn answer(outbox: &Outbox, pending: Vec<Pending>, is_batch: bool) {
 }
 
 impl Connection {
-    async fn begin(&mut self, request: Result<Request, String>) -> Pending {
+    async fn begin(&mut self, request: Result<Request, Line>) -> Pending {
         let request = match request {
             Ok(request) if request.method == HelloParams::NAME => return Pending::Ready(self.hello(request)),
             Ok(request) => request,
@@ -235,14 +232,9 @@ impl Connection {
     }
 
     /// It takes effect before the next call begins, so a client need not wait for the answer.
-    fn hello(&mut self, request: Request) -> Option<String> {
-        let greeting = parameters(request.params.as_ref().map(|params| params.get()))
-            .and_then(|params| self.greet(params));
-        let (key, value) = match greeting {
-            Ok(greeting) => ("result", serde_json::to_string(&greeting)),
-            Err(error) => ("error", serde_json::to_string(&error)),
-        };
-        Some(format!(r#"{{"jsonrpc":"2.0","id":{},"{key}":{}}}"#, request.id?, value.expect("plain data")))
+    fn hello(&mut self, request: Request) -> Option<Line> {
+        let greeting = parameters(request.params()).and_then(|params| self.greet(params));
+        Some(Answer::new(&greeting).to(Some(&request.id?)))
     }
 
     fn greet(&mut self, params: HelloParams) -> Result<Reply<Greeting>, ErrorObjectOwned> {

@@ -1,14 +1,17 @@
 //! The table of methods, and running one call.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use jsonrpsee::core::server::{ConnectionId, Extensions, MethodCallback, RpcModule};
-use jsonrpsee::types::{ErrorCode, ErrorObjectOwned, Id, Params};
+use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
+use tokio::sync::oneshot;
 
 use super::discover;
-use super::message::{CCS_ERROR, Request, error_object, refusal};
-use crate::api::{Code, Method, Reply, Result};
+use super::message::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
+use super::shared::Shared;
+use crate::api::ls::{AgentsParams, LsParams};
+use crate::api::{Code, Error, Method, Reply, Result};
 use crate::host::context::{Caller, Context, Link, Sequel};
 use crate::host::failpoint;
 use crate::ops;
@@ -58,49 +61,49 @@ pub struct Call {
 }
 
 /// Made once, since making it takes far more memory than holding it.
-static DOCUMENT: LazyLock<serde_json::Value> = LazyLock::new(discover::document);
+static DOCUMENT: LazyLock<Answer> = LazyLock::new(|| Answer::new(&Ok(discover::document())));
 
-pub struct Methods(RpcModule<()>);
+/// The methods that change nothing, and that many callers may ask over and over.
+const SHARED: [&str; 2] = [LsParams::NAME, AgentsParams::NAME];
+
+/// Blocks its thread. It sends its answer before it tidies up.
+type Handler = Arc<dyn Fn(&Call, Option<&str>, oneshot::Sender<Answer>) + Send + Sync>;
+
+pub struct Methods {
+    handlers: HashMap<&'static str, Handler>,
+    shared: Shared,
+}
 
 impl Table for Methods {
     fn add<M: Method>(&mut self, run: fn(&Context, M) -> Result<M::Output>) {
-        let callback = move |params: Params, _, extensions: Extensions| {
-            invoke(
-                extensions.get::<Arc<Call>>().expect("set for every call"),
-                parameters(params.as_str())?,
-                run,
-            )
-        };
-        self.0.register_blocking_method(M::NAME, callback).expect("each name once");
+        self.handlers
+            .insert(M::NAME, Arc::new(move |call, params, answer| invoke(call, params, run, answer)));
     }
 }
 
 impl Methods {
     pub fn new() -> Self {
-        let mut methods = Self(RpcModule::new(()));
+        let mut methods = Self { handlers: HashMap::new(), shared: Shared::default() };
         fill(&mut methods);
-        methods
-            .0
-            .register_blocking_method("rpc.discover", |_, _, _| Ok::<_, ErrorObjectOwned>(&*DOCUMENT))
-            .expect("each name once");
+        methods.handlers.insert("rpc.discover", Arc::new(|_, _, answer| drop(answer.send(DOCUMENT.clone()))));
         methods
     }
 
     /// The answer to a request; None to a notification.
-    pub async fn call(&self, request: Request, call: Arc<Call>) -> Option<String> {
-        let Some(MethodCallback::Async(method)) = self.0.method(&request.method) else {
-            return Some(refusal(
-                Some(&request.id?),
-                ErrorCode::MethodNotFound,
-                "`rpc.discover` lists the methods",
-            ));
+    pub async fn call(&self, request: Request, call: Arc<Call>) -> Option<Line> {
+        let Some(handler) = self.handlers.get(request.method.as_str()).cloned() else {
+            let id = request.id?;
+            return Some(refusal(Some(&id), ErrorCode::MethodNotFound, "`rpc.discover` lists the methods"));
         };
-        let mut extensions = Extensions::new();
-        extensions.insert(call);
-        let params = Params::new(request.params.as_ref().map(|params| params.get())).into_owned();
-        let answer = method(Id::Null, params, ConnectionId(0), usize::MAX, extensions).await.into_json();
-        // jsonrpsee has no room for a negative or fractional id, so the caller's own is put in afterwards.
-        Some(answer.get().replacen(r#""id":null"#, &format!(r#""id":{}"#, request.id?), 1))
+        let caller = call.caller.clone();
+        let work = async {
+            let (params, (sender, answer)) = (request.params.clone(), oneshot::channel());
+            tokio::task::spawn_blocking(move || handler(&call, params.as_ref().map(|raw| raw.get()), sender));
+            answer.await.unwrap_or_else(|_| Answer::failure(failure(fault(&request.method))))
+        };
+        let is_shared = SHARED.contains(&request.method.as_str());
+        let answer = if is_shared { self.shared.answer(&request, caller, work).await } else { work.await };
+        Some(answer.to(Some(&request.id?)))
     }
 }
 
@@ -122,34 +125,46 @@ pub fn parameters<M: Method>(params: Option<&str>) -> Result<M, ErrorObjectOwned
 
 fn invoke<M: Method>(
     call: &Call,
-    params: M,
+    params: Option<&str>,
     run: fn(&Context, M) -> Result<M::Output>,
-) -> Result<Reply<M::Output>, ErrorObjectOwned> {
+    answer: oneshot::Sender<Answer>,
+) {
+    let params = match parameters(params) {
+        Ok(params) => params,
+        Err(refusal) => return drop(answer.send(Answer::failure(refusal))),
+    };
     let context = Context::new(call.caller.clone(), Some(call.link.clone()));
-    let _armed = failpoint::arm(context.variable("CCS_FAILPOINT"));
-    let result =
-        catch_unwind(AssertUnwindSafe(|| context.check(M::NEEDS).and_then(|()| run(&context, params))));
-    let result = result.unwrap_or_else(|_| {
-        Err(Code::Internal
-            .error(format!("{} ran into a fault in ccs", M::NAME))
-            .hint("please report it, with ccsd's log"))
-    });
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        let _armed = failpoint::arm(context.variable("CCS_FAILPOINT"));
+        context.check(M::NEEDS).and_then(|()| run(&context, params))
+    }));
     let warnings = context.take_warnings();
-    match result {
-        Ok(output) => {
-            *call.sequel.lock().unwrap() = context.take_sequel().map(|sequel| (context, sequel));
-            Ok(Reply { output, warnings })
-        }
+    let outcome = match result.unwrap_or_else(|_| Err(fault(M::NAME))) {
+        Ok(output) => Ok(Reply { output, warnings }),
         Err(mut error) => {
             // The message may quote the caller's text, so it stays out of the log.
             tracing::info!(method = M::NAME, code = ?error.code(), "failed");
             error.data.warnings = warnings;
-            let code = match error.code() {
-                Code::Usage => ErrorCode::InvalidParams,
-                Code::Internal => ErrorCode::InternalError,
-                _ => ErrorCode::ServerError(CCS_ERROR),
-            };
-            Err(error_object(code, error))
+            Err(failure(error))
         }
+    };
+    if let Some(sequel) = context.take_sequel().filter(|_| outcome.is_ok()) {
+        *call.sequel.lock().unwrap() = Some((context, sequel));
     }
+    let _ = answer.send(Answer::new(&outcome));
+}
+
+fn fault(method: &str) -> Error {
+    Code::Internal
+        .error(format!("{method} ran into a fault in ccs"))
+        .hint("please report it, with ccsd's log")
+}
+
+fn failure(error: Error) -> ErrorObjectOwned {
+    let code = match error.code() {
+        Code::Usage => ErrorCode::InvalidParams,
+        Code::Internal => ErrorCode::InternalError,
+        _ => ErrorCode::ServerError(CCS_ERROR),
+    };
+    error_object(code, error)
 }

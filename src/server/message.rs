@@ -1,7 +1,8 @@
 //! The JSON-RPC 2.0 envelope: requests, notifications and batches.
 
+use bytes::Bytes;
 use jsonrpsee::types::{ErrorCode, ErrorObject, ErrorObjectOwned};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::api::{Code, Error};
@@ -19,10 +20,72 @@ pub struct Request {
     pub params: Option<Box<RawValue>>,
 }
 
+impl Request {
+    pub fn params(&self) -> Option<&str> {
+        self.params.as_deref().map(RawValue::get)
+    }
+}
+
+/// All of a response that follows its id. It is written once, however many callers get it.
+#[derive(Clone)]
+pub struct Answer(Bytes);
+
+impl Answer {
+    pub fn new(outcome: &Result<impl Serialize, ErrorObjectOwned>) -> Self {
+        fn member(name: &str, value: &impl Serialize) -> Answer {
+            let mut text = format!(r#","{name}":"#).into_bytes();
+            match serde_json::to_writer(&mut text, value) {
+                Ok(()) => {
+                    text.push(b'}');
+                    Answer(text.into())
+                }
+                Err(cause) => Answer::failure(error_object(
+                    ErrorCode::InternalError,
+                    Code::Internal.error(cause.to_string()),
+                )),
+            }
+        }
+        match outcome {
+            Ok(result) => member("result", result),
+            Err(error) => member("error", error),
+        }
+    }
+
+    pub fn failure(error: ErrorObjectOwned) -> Self {
+        Self::new(&Err::<(), _>(error))
+    }
+
+    pub fn to(self, id: Option<&RawValue>) -> Line {
+        Line(format!(r#"{{"jsonrpc":"2.0","id":{}"#, id.map_or("null", RawValue::get)).into(), self.0)
+    }
+}
+
+/// A line for the client, without its line break, in two parts.
+pub struct Line(pub Bytes, pub Bytes);
+
+impl Line {
+    pub fn batch(lines: &[Self]) -> Self {
+        let mut text =
+            Vec::with_capacity(lines.iter().map(|Self(head, rest)| head.len() + rest.len() + 1).sum());
+        for Self(head, rest) in lines {
+            text.push(if text.is_empty() { b'[' } else { b',' });
+            text.extend_from_slice(head);
+            text.extend_from_slice(rest);
+        }
+        Self(text.into(), "]".into())
+    }
+}
+
+impl From<String> for Line {
+    fn from(text: String) -> Self {
+        Self(text.into(), Bytes::new())
+    }
+}
+
 /// A line's content. Each `Err` is the finished answer to something that is not a request.
 pub enum Message {
-    Single(Result<Request, String>),
-    Batch(Vec<Result<Request, String>>),
+    Single(Result<Request, Line>),
+    Batch(Vec<Result<Request, Line>>),
 }
 
 pub fn error_object(code: ErrorCode, error: Error) -> ErrorObjectOwned {
@@ -30,10 +93,8 @@ pub fn error_object(code: ErrorCode, error: Error) -> ErrorObjectOwned {
 }
 
 /// An answer with one of the specification's errors, and the cause as its hint.
-pub fn refusal(id: Option<&RawValue>, code: ErrorCode, cause: impl ToString) -> String {
-    let error = error_object(code, Code::Usage.error(code.message()).hint(cause.to_string()));
-    let (error, id) = (serde_json::to_string(&error).expect("plain data"), id.map_or("null", RawValue::get));
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
+pub fn refusal(id: Option<&RawValue>, code: ErrorCode, cause: impl ToString) -> Line {
+    Answer::failure(error_object(code, Code::Usage.error(code.message()).hint(cause.to_string()))).to(id)
 }
 
 pub fn parse(line: &[u8]) -> Message {
@@ -71,7 +132,7 @@ struct Members<'a> {
     id: Option<&'a RawValue>,
 }
 
-fn request(value: &RawValue) -> Result<Request, String> {
+fn request(value: &RawValue) -> Result<Request, Line> {
     let object = Some(value.get()).filter(|text| text.starts_with('{'));
     let members: Members = object.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     let id = members.id.filter(|id| !id.get().starts_with(['{', '[', 't', 'f']));

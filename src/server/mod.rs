@@ -6,6 +6,7 @@ mod dispatch;
 mod listener;
 mod log;
 pub mod message;
+mod shared;
 
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;

@@ -1,6 +1,7 @@
 """Timing things side by side, and printing the ratios."""
 
 import os
+import random
 import shutil
 import statistics
 import time
@@ -49,10 +50,13 @@ def since(began):
 
 
 def medians(functions, rounds):
-    """Time each function once in every round, so that all meet the same machine. The first round warms up."""
-    times = {name: [] for name in functions}
+    """Time each function once in every round, so that all meet the same machine. The first round warms up.
+
+    The order changes from round to round, since a call is slower after one that has emptied the caches.
+    """
+    times, chance = {name: [] for name in functions}, random.Random(0)
     for _ in range(rounds + 1):
-        for name, function in functions.items():
+        for name, function in chance.sample(list(functions.items()), len(functions)):
             # tmux tidies up after a client has left, which must not be charged to whatever comes next.
             time.sleep(0.002)
             times[name].append(timed(function))

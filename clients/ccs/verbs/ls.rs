@@ -61,13 +61,14 @@ pub fn agents(AgentsArgs { long, filter, json }: AgentsArgs) -> Result<u8> {
 fn list(params: impl Method<Output = Listing>, long: bool, json: bool) -> Result<u8> {
     /// The rows are printed as they came, without being taken apart.
     #[derive(serde::Deserialize)]
-    struct Unread {
-        sessions: Box<RawValue>,
+    struct Unread<'a> {
+        #[serde(borrow)]
+        sessions: &'a RawValue,
     }
 
     let mut client = Client::connect()?;
     if json {
-        output::json(&client.call_as::<_, Unread>(params)?.sessions);
+        output::json(client.call_as::<_, Unread>(params)?.sessions);
     } else if long {
         table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], client.call(params)?.sessions, long_cells);
     } else {

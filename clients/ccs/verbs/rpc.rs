@@ -58,7 +58,7 @@ fn forward(mut socket: UnixStream) {
 }
 
 fn gets_answer(line: &[u8]) -> bool {
-    let is_notification = |request: &Result<Request, String>| matches!(request, Ok(Request { id: None, .. }));
+    let is_notification = |request: &Result<Request, _>| matches!(request, Ok(Request { id: None, .. }));
     !line.trim_ascii().is_empty()
         && match message::parse(line) {
             Message::Single(request) => !is_notification(&request),

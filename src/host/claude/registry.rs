@@ -1,6 +1,7 @@
 //! The registry: one `<pid>.json` for each running claude, which outlives a crash.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -81,11 +82,11 @@ impl Entry {
 /// A claude that is running.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Claude {
-    pub entry: Entry,
+    pub entry: Arc<Entry>,
     pub process: Process,
 }
 
-static ENTRIES: Memo<Entry> = Memo::new();
+static ENTRIES: Memo<Arc<Entry>> = Memo::new();
 
 pub fn directory(context: &Context) -> PathBuf {
     context.path(Key::SessionsDir)
@@ -106,12 +107,14 @@ pub fn live(context: &Context) -> Vec<Claude> {
 /// The claude with this pid, if it is registered and running.
 pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
     let process = Process::get(pid)?;
-    let file = directory.join(format!("{pid}.json"));
+    let file = files::join(directory, &[&format!("{pid}.json")]);
     // Claude Code rewrites the file in place, so a read may catch it half written. One that has been
     // broken for a while will not mend, and must not slow every listing.
     let settled =
         || files::modified_ms(&file).is_none_or(|modified| clock::now_ms().abs_diff(modified) > 1000);
-    let attempt = || ENTRIES.get(&file, parse).map(Some).or_else(|| settled().then_some(None));
+    let attempt = || {
+        ENTRIES.get(&file, |file| parse(file).map(Arc::new)).map(Some).or_else(|| settled().then_some(None))
+    };
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
     (whole && entry.belongs_to(&process)).then_some(Claude { entry, process })

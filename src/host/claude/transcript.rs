@@ -20,7 +20,7 @@ pub fn predicted(context: &Context, place: &Path, id: &str) -> PathBuf {
 
 /// As [`predicted`], in any directory of transcripts.
 pub fn below(projects: &Path, place: &Path, id: &str) -> PathBuf {
-    projects.join(folder_name(place)).join(format!("{id}.jsonl"))
+    files::join(projects, &[&folder_name(place), &[id, ".jsonl"].concat()])
 }
 
 /// The transcript, wherever it is. A conversation that was resumed elsewhere keeps its old file.

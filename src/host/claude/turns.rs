@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::backward::{Backward, MAX_LINE_BYTES};
 use super::registry::{self, Claude, Entry};
@@ -98,7 +99,7 @@ impl Followed {
     }
 
     /// Its entry as it is this instant; None once it has exited.
-    pub fn current(&self) -> Option<Entry> {
+    pub fn current(&self) -> Option<Arc<Entry>> {
         let now = registry::read(&self.registry, self.claude.process.pid)?;
         (now.process.start == self.claude.process.start).then_some(now.entry)
     }

@@ -21,7 +21,7 @@ impl Worktrees {
     /// bare repositories have none.
     pub fn at(&mut self, context: &Context, place: &Path) -> Option<Worktree> {
         let (git_dir, repo) = self.link(place)?;
-        let head = String::from_utf8(line(&git_dir.join("HEAD"))?).ok()?;
+        let head = String::from_utf8(line(&files::join(&git_dir, &["HEAD"]))?).ok()?;
         let branch = match head.strip_prefix("ref: refs/heads/")? {
             // A repository that keeps its refs in a reftable leaves this in HEAD.
             ".invalid" => {
@@ -43,7 +43,7 @@ impl Worktrees {
 
 /// Where a checkout's `.git` leads, if that is a file.
 fn linked_git_dir(place: &Path) -> Option<PathBuf> {
-    Some(place.join(OsStr::from_bytes(line(&place.join(".git"))?.strip_prefix(b"gitdir: ")?)))
+    Some(place.join(OsStr::from_bytes(line(&files::join(place, &[".git"]))?.strip_prefix(b"gitdir: ")?)))
 }
 
 /// What one of git's one-line files holds.

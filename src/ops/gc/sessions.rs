@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
 use crate::api::{Code, Result};
-use crate::host::claude::{registry, summary};
+use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records, tmux};
@@ -90,9 +90,8 @@ pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result
     failpoint::reach("gc-recorded");
     if let Some(claude) = session.claude() {
         let ended = stop::end_claude_if(sessions, session, || {
-            let now = registry::read(&registry::directory(context), claude.entry.pid);
-            now.filter(|now| now.entry == claude.entry)
-                .map(drop)
+            stop::is_left_alone(context, session)?
+                .then_some(())
                 .ok_or_else(|| Code::Working.error("it is in use"))
         });
         if let Err(error) = ended {

@@ -16,7 +16,7 @@ use crate::host::claude::{login, registry};
 use crate::host::context::Context;
 use crate::host::hub::Home;
 use crate::host::lock::Lock;
-use crate::host::{clock, failpoint, tmux};
+use crate::host::{clock, failpoint};
 use crate::rules::hub::{self, Brake, Facts, Step};
 use crate::rules::record::Fate;
 use crate::rules::settings::Key;
@@ -127,12 +127,10 @@ fn revive(context: &Context, look: &Look) -> Result<()> {
     let home = &look.home;
     let plan = Plan::new(context, look, look.entry().is_some())?;
     match look.session.as_ref().map(|session| (session, session.entry())) {
-        Some((session, Some(entry))) => {
+        Some((session, Some(_))) => {
             failpoint::reach("hub-relink");
             stop::end_claude_if(&look.sessions, session, || {
-                let is_untouched = registry::read(&registry::directory(context), entry.pid)
-                    .is_some_and(|now| now.entry == *entry);
-                if is_untouched && tmux::display(context, &session.pane.id, "#{session_attached}")? == "0" {
+                if stop::is_left_alone(context, session)? {
                     return Ok(());
                 }
                 Err(Code::NoRc.error("the hub came into use just now, so it was not restarted"))

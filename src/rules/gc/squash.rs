@@ -66,7 +66,7 @@ pub struct Edit {
 
 /// One set for each line that `git diff-tree --stdin --always --patch --unified=0 --full-index` was given.
 pub fn edits(text: &[u8]) -> Vec<HashSet<Edit>> {
-    let mut all: Vec<Vec<(Option<&[u8]>, Sha256)>> = Vec::new();
+    let mut all: Vec<Vec<(_, Sha256)>> = Vec::new();
     let (mut file, mut objects) = (&b""[..], &b""[..]);
     for line in text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
         if line.len() >= 40 && line.iter().all(u8::is_ascii_hexdigit) {
