@@ -10,8 +10,8 @@ use crate::host::clock;
 use crate::host::context::Context;
 use crate::host::git::{self, linked};
 use crate::host::process::{Process, Tree};
+use crate::rules::launch::resume_line;
 use crate::rules::settings::Key;
-use crate::rules::text::{shell_path, shell_word};
 
 /// How long a caller that is about to be ended gets to print the reply.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -142,9 +142,7 @@ fn report(context: &Context, id: Option<&str>, place: Option<&Path>) -> Killed {
         tmux: None,
         session_id: id.map(str::to_owned),
         path: place.map(Path::to_owned),
-        resume: id
-            .zip(place)
-            .map(|(id, place)| format!("cd {} && claude --resume {}", shell_path(place), shell_word(id))),
+        resume: id.zip(place).map(resume_line),
         worktree: place.and_then(|place| linked::worktree(context, place)),
     }
 }

@@ -8,10 +8,11 @@ use super::launch;
 use super::sessions::{Session, Sessions, State};
 use crate::api::{Code, Result};
 use crate::host::claude::registry::{self, Claude};
+use crate::host::claude::typing;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records, tmux};
-use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::input_box::InputBox;
 use crate::rules::pane::Pane;
 use crate::rules::record::Fate;
 use crate::rules::slug::base_name;
@@ -110,8 +111,8 @@ pub fn registered_elsewhere(session: &Session) -> Option<Claude> {
 
 /// Fails if a claude that the registry does not show has started after all, and so may be in a turn.
 fn ensure_stuck(context: &Context, session: &Session) -> Result<()> {
-    let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]])?;
-    if input_box(&screen) == InputBox::Absent && registered_elsewhere(session).is_none() {
+    if typing::box_of(context, &session.pane)? == InputBox::Absent && registered_elsewhere(session).is_none()
+    {
         return Ok(());
     }
     let (slug, directory) = (&session.slug, registry::directory(context));

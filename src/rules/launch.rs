@@ -99,6 +99,11 @@ const DISCARD_INPUT: &str = r#"modes=$(stty -g) && stty -icanon min 0 time 0 && 
 }
 "#;
 
+/// What the user types to open a conversation without ccs.
+pub fn resume_line((id, place): (&str, &Path)) -> String {
+    format!("cd {} && claude --resume {}", shell_path(place), shell_word(id))
+}
+
 /// The command of a sleeping pane: it says what it is, and wakes the session at Enter.
 pub fn asleep(client: &Path, slug: &str, place: &Path) -> String {
     let slug = harmless_line(slug);

@@ -7,6 +7,7 @@ use rustix::fs::{Mode, OFlags};
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::tmux;
+use crate::rules::input_box::{InputBox, input_box};
 use crate::rules::message::Input;
 use crate::rules::pane::Pane;
 
@@ -39,10 +40,18 @@ fn blocked(pane: &Pane) -> String {
     format!("#{{||:#{{!=:#{{pane_pid}},{pid}}},#{{||:#{{pane_in_mode}},#{{pane_input_off}}}}}}")
 }
 
+/// What claude's input box holds.
+pub fn box_of(context: &Context, pane: &Pane) -> Result<InputBox> {
+    Ok(input_box(&tmux::run(context, &[&capture(pane)])?))
+}
+
+fn capture(pane: &Pane) -> [&str; 5] {
+    ["capture-pane", "-p", "-e", "-t", &pane.id]
+}
+
 pub fn view(context: &Context, pane: &Pane) -> Result<View> {
     let format = format!("{} #{{pane_height}} #{{pane_tty}} {PROGRAM}", blocked(pane));
-    let capture = ["capture-pane", "-p", "-e", "-t", &pane.id];
-    let printed = tmux::run(context, &[&capture, &["display-message", "-p", "-t", &pane.id, &format]])?;
+    let printed = tmux::run(context, &[&capture(pane), &["display-message", "-p", "-t", &pane.id, &format]])?;
     let (screen, facts) = printed.trim_end().rsplit_once('\n').unwrap_or_default();
     let mut facts = facts.splitn(4, ' ');
     Ok(View {

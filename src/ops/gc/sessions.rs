@@ -6,27 +6,24 @@ use std::time::Duration;
 use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
 use crate::api::{Code, Result};
-use crate::host::claude::summary;
+use crate::host::claude::{summary, typing};
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
-use crate::host::{clock, failpoint, records, tmux};
+use crate::host::{clock, failpoint, records};
 use crate::ops::sessions::{Locked, Session, Sessions, State};
 use crate::ops::{launch, stop};
 use crate::rules::gc::Verdict;
 use crate::rules::gc::session::{Facts, decide};
-use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::input_box::InputBox;
+use crate::rules::launch::resume_line;
 use crate::rules::record::Fate;
-use crate::rules::text::{shell_path, shell_word};
 
 pub fn plan(context: &Context, sessions: &Sessions) -> Vec<GcItem> {
     let tree = LazyCell::new(Tree::read);
     let one = |session: &Session| {
         let verdict = judge(context, session, || stop::occupant(context, &tree, session))?;
         let item = item(GcKind::Session, &session.slug, session.place.as_deref(), verdict);
-        let resume = || {
-            let (id, place) = session.conversation()?;
-            Some(format!("cd {} && claude --resume {}", shell_path(place), shell_word(id)))
-        };
+        let resume = || session.conversation().map(resume_line);
         let (slug, session_id) = (Some(session.slug.clone()), session.id.clone());
         Some(GcItem { slug, session_id, hint: item.hint.or_else(resume), ..item })
     };
@@ -56,8 +53,7 @@ fn judge(context: &Context, session: &Session, occupant: impl FnOnce() -> Option
     decide(&facts)?;
     facts.holds_caller = session.holds_caller(context);
     if facts.live {
-        let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]]);
-        facts.has_draft = screen.is_ok_and(|screen| matches!(input_box(&screen), InputBox::Draft));
+        facts.has_draft = matches!(typing::box_of(context, &session.pane), Ok(InputBox::Draft) | Err(_));
     } else {
         facts.occupant = occupant();
     }

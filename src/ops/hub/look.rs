@@ -4,13 +4,13 @@ use crate::api::Code;
 use crate::api::hub::{HubState, HubStatus, HubUp};
 use crate::api::{Error, Result};
 use crate::host::claude::registry::Entry;
-use crate::host::claude::{login, schedule, transcript};
+use crate::host::claude::{login, schedule, transcript, typing};
 use crate::host::context::Context;
 use crate::host::hub::{Home, Memory};
 use crate::host::{clock, tmux};
 use crate::ops::sessions::{Session, Sessions, State};
 use crate::rules::hub::{self, Brake, Facts, Pane};
-use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::input_box::InputBox;
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
 
@@ -79,9 +79,8 @@ impl Look {
     /// conversation that goes on in the background.
     pub fn mind_unsaved(&mut self, context: &Context) {
         let Some((session, entry)) = self.session.as_ref().zip(self.entry()) else { return };
-        let screen = tmux::run(context, &[&["capture-pane", "-p", "-e", "-t", &session.pane.id]]);
         self.facts.in_use |= entry.parked_job_id.is_some()
-            || !screen.is_ok_and(|screen| input_box(&screen) != InputBox::Draft)
+            || matches!(typing::box_of(context, &session.pane), Ok(InputBox::Draft) | Err(_))
             || schedule::has_job(entry, session.transcript(context).as_deref());
     }
 
