@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from support import need
 from support.gc import apply, collect, empty_scratch, merged_worktree, plan
 
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
@@ -538,6 +539,18 @@ def test_a_repository_deep_in_build_output_is_found_by_the_apply(world):
     scene.nest("node_modules/50/deep/clone")
     assert "nested repository" in collect(world)[scene.path]["reason"]
     scene.assert_nothing_lost()
+
+
+@pytest.mark.parametrize("how", ["--bind", "-t tmpfs"])
+def test_nothing_is_deleted_through_a_mount_in_build_output(world, how):
+    unshare = ["unshare", "--mount", *(["--user", "--map-root-user"] if os.geteuid() else [])]
+    need(world.run(*unshare, "true").code == 0, "root or user namespaces, to mount")
+    scene = Scene(world, repository(world), "a")
+    point = scene.litter("node_modules/data/index.js").parent
+    # The server starts inside the namespace, and so sees the mount.
+    script = f'mount -n {how} "$1" "$2" && echo precious >"$2/file" && ccs gc --yes && cat "$2/file"'
+    result = world.run(*unshare, "sh", "-c", script, "sh", world.directory("data"), point).ok()
+    assert "unmount it" in result.out and result.out.endswith("precious\n")
 
 
 def test_a_dry_run_changes_nothing_and_runs_about_one_git_for_each_worktree(world):

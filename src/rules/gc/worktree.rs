@@ -66,7 +66,7 @@ impl Obstacle {
                 "copy it there, or delete it",
             ),
             Self::Repository(path) => file(path, "is a nested repository", "move or delete it"),
-            Self::Mounted(path) => file(path, "is on another file system", "unmount it"),
+            Self::Mounted(path) => file(path, "is a mount point", "unmount it"),
             Self::Submodules => (
                 "it has its own clones of submodules".into(),
                 format!("push what they hold, then run {by_hand}"),

@@ -104,8 +104,9 @@ fn unseen_by_git(
             let holder = relative(entry.path().parent().unwrap_or(top));
             return Ok((is_real && holder != Path::new("")).then_some(Obstacle::Repository(holder)));
         }
-        let is_mounted =
-            depth == Depth::Thorough && entry.file_type()?.is_dir() && entry.metadata()?.dev() != device;
+        let is_mounted = depth == Depth::Thorough
+            && entry.file_type()?.is_dir()
+            && (entry.metadata()?.dev() != device || is_mount_point(&entry.path()));
         Ok(is_mounted.then(|| Obstacle::Mounted(relative(&entry.path()))))
     };
 
@@ -147,6 +148,19 @@ fn unseen_by_git(
         }
     }
     Ok(None)
+}
+
+/// A bind mount may have the device of the directory around it.
+#[cfg(target_os = "linux")]
+fn is_mount_point(path: &Path) -> bool {
+    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+    statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty())
+        .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_mount_point(_: &Path) -> bool {
+    false
 }
 
 /// Whether the main checkout has the same at the same path.
