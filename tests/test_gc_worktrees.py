@@ -562,3 +562,31 @@ def test_a_dry_run_changes_nothing_and_runs_about_one_git_for_each_worktree(worl
     assert [item["action"] for item in plan(world).values()] == ["remove"] * 12
     assert len(log.read_text()) <= 12 + 9
     assert snapshot(repo) == before
+
+
+def test_a_detached_main_checkout_makes_nothing_merged(world):
+    repo = repository(world)
+    world.remote(repo)
+    tried, squashed = world.worktree(repo, "tried"), world.worktree(repo, "squashed")
+    world.commit(squashed, {"b": "b"})
+    world.git(repo, "merge", "-q", "--squash", "squashed")
+    world.git(repo, "commit", "-q", "-m", "Squash")
+    world.git(repo, "push", "-q", "origin", "main")
+    world.git(repo, "remote", "set-head", "origin", "main")
+    world.git(tried, "merge", "-q", "squashed")
+    world.commit(tried, {"a": "a"})
+    world.git(repo, "checkout", "-q", "--detach", "tried")
+    items = collect(world)
+    assert (items[tried]["outcome"], items[squashed]["outcome"]) == ("kept", "done")
+    assert world.git(repo, "branch", "--list", "tried") and world.git(repo, "branch", "--list", "squashed")
+
+
+def test_a_worktree_that_was_moved_away_and_used_stays_linked(world):
+    old = world.worktree(repository(world), "moved")
+    new = old.rename(world.home / "elsewhere")
+    world.trust(new)
+    slug = world.new(new)["slug"]
+    world.talk(slug, "hello")
+    world.ccs("kill", slug).ok()
+    assert "worktree repair" in collect(world)[old]["hint"]
+    assert world.git(new, "branch", "--show-current") == "moved"

@@ -60,11 +60,21 @@ pub fn worktree(context: &Context, place: &Path) -> Option<Worktree> {
 /// file that claims to be one.
 pub fn confirmed_main(place: &Path) -> Option<PathBuf> {
     let (git_dir, main) = Worktrees::default().link(place)?;
-    let back = line(&git_dir.join("gitdir"))?;
-    let named = git_dir.join(OsStr::from_bytes(&back)).parent()?.canonicalize().ok()?;
+    let named = registered_path(&git_dir)?;
     // A git directory that came with the download could name any checkout as its main one.
     let own = linked_git_dir(&main).unwrap_or(main.join(".git")).canonicalize().ok()?;
     (named == place && git_dir.canonicalize().ok()?.starts_with(own)).then_some(main)
+}
+
+/// Where a worktree's git directory says that its files are.
+fn registered_path(git_dir: &Path) -> Option<PathBuf> {
+    let back = line(&git_dir.join("gitdir"))?;
+    Some(files::canonical_or_same(git_dir.join(OsStr::from_bytes(&back)).parent()?))
+}
+
+/// Where git still looks for a worktree that was moved to `top` by hand.
+pub fn moved_from(top: &Path) -> Option<PathBuf> {
+    registered_path(&linked_git_dir(top)?).filter(|registered| !registered.exists())
 }
 
 fn main_checkout(common: &Path) -> Option<PathBuf> {

@@ -1,6 +1,6 @@
 //! Who uses a directory now, or will come back to it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -8,6 +8,7 @@ use crate::api::Result;
 use crate::api::restore::{RestorePlan, RestorePlanParams};
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
+use crate::host::git::{self, linked};
 use crate::host::process::{self, Process, Tree};
 use crate::host::records;
 use crate::ops::restore;
@@ -15,7 +16,7 @@ use crate::ops::sessions::Sessions;
 use crate::rules::gc::Verdict;
 use crate::rules::record::{self, Record};
 use crate::rules::settings::Key;
-use crate::rules::text::shell_word;
+use crate::rules::text::{shell_path, shell_word};
 
 /// One plan or apply, with what is too slow to ask again for each item.
 pub struct Request<'a> {
@@ -40,6 +41,8 @@ pub struct Usage<'a> {
     interrupted: Vec<PathBuf>,
     processes: Vec<(PathBuf, Process)>,
     hub: PathBuf,
+    /// The worktrees in use that were moved by hand, by the path that git has for each.
+    moved: OnceLock<HashMap<PathBuf, PathBuf>>,
 }
 
 impl<'a> Usage<'a> {
@@ -78,6 +81,7 @@ impl<'a> Usage<'a> {
             interrupted,
             processes,
             hub: context.place(Key::HubHome),
+            moved: OnceLock::new(),
         })
     }
 
@@ -104,11 +108,26 @@ impl<'a> Usage<'a> {
         plan.ok().is_none_or(|plan| plan.ready.iter().any(|item| item.session_id == newest.id))
     }
 
+    /// Where a worktree is now, if a process or a conversation leads there.
+    fn moved_to(&self, directory: &Path) -> Option<&PathBuf> {
+        let find = || {
+            let recorded = self.records.iter().map(|record| &record.path);
+            let places = self.processes.iter().map(|(cwd, _)| cwd).chain(recorded);
+            let tops: HashSet<_> = places.filter_map(|place| git::top(place)).collect();
+            tops.into_iter().filter_map(|top| Some((linked::moved_from(top)?, top.to_owned()))).collect()
+        };
+        (!directory.exists()).then(|| self.moved.get_or_init(find).get(directory))?
+    }
+
     /// Why the directory must stay although it may be finished.
     pub fn objection(&self, directory: &Path) -> Option<Verdict> {
         let is_inside = |path: &Path| path.starts_with(directory);
         if is_inside(&self.hub) {
             return Some(Verdict::keep("it holds the hub's directory", "set CCS_HUB_HOME to another"));
+        }
+        if let Some(place) = self.moved_to(directory) {
+            let hint = format!("run `git -C {} worktree repair`", shell_path(place));
+            return Some(Verdict::keep(format!("it was moved to {}", place.display()), hint));
         }
         let mut staying =
             self.sessions.managed.iter().filter(|session| !self.leaving.contains(&session.slug));

@@ -26,7 +26,15 @@ fn has_reftable(worktree: &Worktree) -> bool {
     worktree.git_dir.join("reftable").exists()
 }
 
-/// Each worktree's HEAD, and the commits that work is merged into: the main checkout's HEAD and `origin/HEAD`.
+/// A detached HEAD, as during a rebase or while a branch is tried out, holds its commits only for the moment.
+pub fn is_on_a_branch(context: &Context, repository: &Repository) -> Result<bool> {
+    if repository.common.join("reftable").exists() {
+        return Ok(repository.git(context, &["symbolic-ref", "--quiet", "HEAD"])?.output()?.status.success());
+    }
+    Ok(read_small(&repository.common.join("HEAD")).is_some_and(|head| head.starts_with(b"ref: ")))
+}
+
+/// Each worktree's HEAD, and the commits that work is merged into: the main checkout's branch and `origin/HEAD`.
 pub fn heads(
     context: &Context,
     repository: &Repository,
@@ -44,7 +52,8 @@ pub fn heads(
         };
         names.push(name.lines().next().unwrap_or("").trim_start_matches("ref: ").to_owned());
     }
-    let asked = ["HEAD", "refs/remotes/origin/HEAD"].into_iter().chain(names.iter().map(String::as_str));
+    let main = if is_on_a_branch(context, repository)? { "HEAD" } else { "refs/remotes/origin/HEAD" };
+    let asked = [main, "refs/remotes/origin/HEAD"].into_iter().chain(names.iter().map(String::as_str));
     let found =
         repository.git(context, &["cat-file", "--batch-check=%(objectname)"])?.input(lines(asked)).text()?;
     let mut commits = found.lines().map(|line| is_object_id(line).then(|| line.to_owned()));

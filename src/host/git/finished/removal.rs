@@ -187,7 +187,9 @@ fn delete_branch(
     let tip = ask(&["rev-parse", "--quiet", "--verify", &format!("refs/heads/{branch}")])?.text();
     let default = ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"])?.text();
     let is_main_line = [default.trim_end().trim_start_matches("refs/remotes/origin/"), "main", "master"];
-    if tip.trim_end() != commit || is_main_line.contains(&branch.as_str()) {
+    // `git branch -d` would take a detached HEAD for a safe home of the commits.
+    let is_sheltered = history::is_on_a_branch(context, repository)?;
+    if tip.trim_end() != commit || is_main_line.contains(&branch.as_str()) || !is_sheltered {
         return Ok(tip.is_empty());
     }
     // git refuses to delete a branch that a worktree has checked out, even one whose directory is gone.
