@@ -223,3 +223,14 @@ def test_a_claude_that_the_user_started_again_by_hand(world):
     assert world.ls()["api"]["sessionId"] == entry["sessionId"]
     assert entry["sessionId"] in world.ccs("kill", "api").ok().out
     assert not alive(entry["pid"])
+
+
+def test_a_claude_that_was_joined_from_another_session_is_not_taken_for_its_own(world):
+    guest, host = (world.new(world.repo(name)) for name in ("guest", "host"))
+    pane = world.pane("guest")
+    world.tmux("join-pane", "-h", "-b", "-s", pane, "-t", world.pane("host"))
+    assert world.ccs("send", "host", "--json", "hello").ok().json["sessionId"] == host["sessionId"]
+    world.ccs("wait", "host").ok()
+    world.type(pane, "SLEEP 600")
+    world.wait_status(guest["sessionId"], "busy")
+    world.ccs("kill", "host").fails(1, "working")

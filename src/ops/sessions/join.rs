@@ -31,14 +31,19 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
     let mut panes = panes.into_iter().peekable();
     while let Some(first) = panes.next() {
         let (mut pane, mut other_panes) = (first, Vec::new());
-        let rank =
-            |pane: &Pane| (pane.launch.is_some(), pane.pid.is_some_and(|pid| owned.contains_key(&pid)));
+        // After `join-pane`, another session's claude may be here too. The record tells which is at home.
+        let is_at_home = |pane: &Pane| {
+            let last = records.get(&pane.id).and_then(|records| records.last());
+            last.is_some_and(|record| record.slug.as_deref() == pane.session.get(prefix.len()..))
+        };
+        let outranks = |pane: &Pane, other: &Pane| {
+            let is_tie = pane.launch.is_some() && other.launch.is_some();
+            let has_claude = |pane: &Pane| pane.pid.is_some_and(|pid| owned.contains_key(&pid));
+            let rank = |pane: &Pane| (pane.launch.is_some(), is_tie && is_at_home(pane), has_claude(pane));
+            rank(pane) > rank(other)
+        };
         while let Some(next) = panes.next_if(|next| next.session == pane.session) {
-            other_panes.push(if rank(&next) > rank(&pane) {
-                std::mem::replace(&mut pane, next)
-            } else {
-                next
-            });
+            other_panes.push(if outranks(&next, &pane) { std::mem::replace(&mut pane, next) } else { next });
         }
         let (state, id, place, cwd) = match pane.pid.and_then(|pid| owned.remove(&pid)) {
             Some(claude) => {
