@@ -12,7 +12,11 @@ pub const NO_FLAG: char = '\0';
 
 /// Marks the words that begin with a dash but are not flags, as is the slug for `.dotfiles`.
 pub fn mark_dashed(words: &mut [OsString], short_flags: &str) {
+    let mut is_path = false;
     for word in words.iter_mut().take_while(|word| *word != "--") {
+        if std::mem::replace(&mut is_path, word == "--file") {
+            continue;
+        }
         let Some(letters) = word.to_str().and_then(|word| word.strip_prefix('-')) else { continue };
         if letters.len() > 1 && !letters.starts_with('-') && !letters.chars().all(|c| short_flags.contains(c))
         {

@@ -11,7 +11,7 @@ use crate::{arguments, output};
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
 #[derive(Parser)]
-#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, args_override_self = true, after_help = EXAMPLES)]
+#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true,  after_help = EXAMPLES)]
 #[command(override_usage = "ccs <COMMAND>\n       ccs --version")]
 pub struct Cli {
     #[command(subcommand)]
@@ -76,7 +76,15 @@ pub fn family(command: &Command) -> Vec<&Command> {
 
 fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     // Help and errors may list the other verbs, whose descriptions only the whole parser has.
-    Cli::try_parse_from(words).or_else(|_| Cli::from_arg_matches(&command().try_get_matches_from(words)?))
+    Cli::try_parse_from(words).or_else(|error| {
+        // An alias may have given a flag already. Of two values, though, one would be lost.
+        let named = |kind| error.get(kind).map(ToString::to_string);
+        let is_repeated = |flag: String| !flag.contains('<') && named(ContextKind::PriorArg) == Some(flag);
+        let mut command =
+            Cli::command().args_override_self(named(ContextKind::InvalidArg).is_some_and(is_repeated));
+        command.build();
+        Cli::from_arg_matches(&command.try_get_matches_from(words)?)
+    })
 }
 
 /// Returns the exit code.
