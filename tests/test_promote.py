@@ -100,6 +100,43 @@ def test_earlier_conversations_splits_and_worktrees_go_along(world):
     assert world.git(place / ".worktrees/side", "branch", "--show-current") == "side"
 
 
+@pytest.mark.parametrize("copied", [".", ".worktrees/fix"])
+def test_a_copy_takes_over_no_worktree_of_its_original(world, copied):
+    repo, session = world.repo("api"), scratch_session(world)
+    links = [world.worktree(repo, "fix") / ".git", repo / ".git/worktrees/fix/gitdir"]
+    before = [link.read_text() for link in links]
+    world.run("cp", "-a", f"{repo / copied}/.", session["path"]).ok()
+    world.ccs("promote", session["slug"], "kept").ok()
+    assert [link.read_text() for link in links] == before
+
+
+def test_worktrees_stay_linked_across_the_edge_of_the_directory(world):
+    repo, session = world.repo("api"), scratch_session(world)
+    scratch, kept = Path(session["path"]), world.home / "kept"
+    world.git(world.repo(scratch / "clone"), "worktree", "add", "-q", world.home / "outside")
+    world.git(repo, "worktree", "add", "-q", scratch / "inside")
+    world.ccs("promote", session["slug"], kept).ok()
+    assert str(kept / "clone") in world.git(world.home / "outside", "worktree", "list")
+    assert str(kept / "inside") in world.git(repo, "worktree", "list")
+
+
+def test_text_in_an_editor_or_the_stash_keeps_a_claude_from_being_ended(real):
+    real.export(VISUAL=str(real.script("editor", "echo the editor is open; read -r _")))
+    slug = scratch_session(real)["slug"]
+    pid = real.entry(slug)["pid"]
+    real.keys(slug, "-l", "half a thought")
+    real.expect(slug, "half a thought")
+    for key, shown in [("C-s", "draft stashed"), ("C-g", "the editor is open")]:
+        real.keys(slug, key)
+        real.expect(slug, shown)
+        real.ccs("promote", slug, "kept").fails(1, "would be lost")
+        assert real.ccs("reap", "--idle", "1ms", "--yes", "--json").ok().json["items"][0]["outcome"] == "kept"
+    # Outside the prefix, it is a claude that the user might want adopted.
+    real.tmux("rename-session", "-t", f"=cc/{slug}:", "mine")
+    real.ccs("adopt", real.entry(pid)["cwd"]).fails(1, "editor")
+    assert "the editor is open" in real.tmux("capture-pane", "-p", "-t", "=mine:")
+
+
 def test_refusals_leave_the_session_running(world):
     session = scratch_session(world)
     slug, pid = session["slug"], world.entry(session["slug"])["pid"]

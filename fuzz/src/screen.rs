@@ -9,7 +9,8 @@ pub fn input(text: &str) {
     if input_box(text) == InputBox::Empty {
         assert!(text.contains("❯") && text.contains('─'));
     }
-    assert_eq!(input_box(&format!("{text}\n{}", boxed("\x1b[7m \x1b[0m"))), InputBox::Empty);
+    let below_it = input_box(&format!("{text}\n{}", boxed("\x1b[7m \x1b[0m")));
+    assert!(matches!(below_it, InputBox::Empty | InputBox::Stashed));
 
     // Claude Code indents a draft's later lines.
     let draft = text.replace(|c: char| c.is_control() && c != '\n', "").replace('\n', "\n  ");

@@ -50,6 +50,11 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     let sessions = Sessions::observe(context)?;
     ensure_sole_holder(&sessions, claude)?;
     let family = Family::of_process(&Tree::read(), &sessions, &claude.process);
+    if family.is_editing() && !params.force {
+        let message =
+            format!("claude (pid {}) has an editor open, whose text would be lost", claude.entry.pid);
+        return Err(Code::Draft.error(message).hint("send or discard that message, or use --force"));
+    }
     // With this record, `restore` finds the conversation even if the server dies after the signal.
     context.or_warn(records::put(context, id, place, |record| {
         *record = Record { fate: record.fate.and(Some(Fate::Left)), seat: None, ..record.clone() };

@@ -10,11 +10,10 @@ use super::wake;
 use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
 use crate::api::{Code, Outcome, Result};
 use crate::host::claude::registry::Entry;
-use crate::host::claude::{schedule, transcript, typing};
+use crate::host::claude::{schedule, transcript};
 use crate::host::context::Context;
 use crate::host::process::Tree;
 use crate::host::{clock, failpoint, files, records, tmux};
-use crate::rules::input_box::InputBox;
 use crate::rules::pane::Start;
 use crate::rules::reap::{self, Facts, Verdict};
 use crate::rules::record::{Fate, Options, Record};
@@ -130,7 +129,7 @@ fn judge(
         facts.directory_gone = !entry.cwd.is_dir();
         facts.unresumable = wake::start_for(context, &entry.cwd, &entry.session_id, used).is_err();
         facts.scheduled = schedule::has_job(entry, session.transcript(context).as_deref());
-        facts.box_in_use = !matches!(typing::box_of(context, &session.pane), Ok(InputBox::Empty));
+        facts.box_in_use = !stop::has_nothing_typed(context, session);
     }
     reap::decide(&facts, limit)
 }

@@ -12,7 +12,7 @@ use super::{ready, wake};
 use crate::api::send::{SendParams, Sent};
 use crate::api::{Code, Error, Result};
 use crate::host::claude::turns::Followed;
-use crate::host::claude::typing::View;
+use crate::host::claude::typing::{DRAWING_MS, View};
 use crate::host::claude::{summary, typing};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
@@ -24,9 +24,6 @@ use crate::rules::text::last_lines;
 use crate::rules::turn;
 
 const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
-
-/// How long the screen may lag behind a change in the registry.
-const DRAWING_MS: u64 = 2000;
 
 /// The pastes in one call to tmux. Claude Code takes seconds to read a long message, and what it has not
 /// read yet would go to a dialog that opens meanwhile, or to the shell if it exits.
@@ -176,7 +173,7 @@ fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Resul
         let view = view?;
         let cause = match input_box(&view.screen) {
             _ if view.is_blocked => return Err(in_copy_mode(slug)),
-            InputBox::Empty => return Ok(Some(view)),
+            InputBox::Empty | InputBox::Stashed => return Ok(Some(view)),
             InputBox::Draft => "has a draft in its input box",
             InputBox::Absent => "does not show its plain input box",
         };

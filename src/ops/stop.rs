@@ -57,6 +57,11 @@ impl Family {
         Self { claudes, descendants: Vec::new() }
     }
 
+    /// Whether the user is writing a message in an editor, which Ctrl-G opens.
+    pub fn is_editing(&self) -> bool {
+        self.descendants.iter().any(|process| process.mentions("/claude-prompt-"))
+    }
+
     pub fn rss_mb(&self) -> u64 {
         (self.claudes.iter().chain(&self.descendants).map(|process| process.rss_kib).sum::<u64>() + 512)
             / 1024
@@ -139,6 +144,15 @@ pub fn end_claude_if(
     let family = Family::of(&Tree::read(), sessions, session);
     last_look()?;
     family.end(CLAUDE_LIMIT)
+}
+
+/// Whether ending its claude would lose nothing that a person has typed. Where no plain box shows, an
+/// editor or a search may hold some.
+pub fn has_nothing_typed(context: &Context, session: &Session) -> bool {
+    let started_at = session.entry().and_then(|entry| entry.started_at).unwrap_or(0);
+    let drawing = (started_at + typing::DRAWING_MS).saturating_sub(clock::now_ms()).min(typing::DRAWING_MS);
+    let drawn = || typing::box_of(context, &session.pane).ok().filter(|shown| *shown != InputBox::Absent);
+    clock::poll(Duration::from_millis(drawing), drawn) == Some(InputBox::Empty)
 }
 
 /// For a last look: the session's claude is still as it was seen, and nobody has come to view it.

@@ -8,6 +8,8 @@
 pub enum InputBox {
     /// A plain box that holds nothing, or only a placeholder or a suggestion.
     Empty,
+    /// The same, with a draft put aside by Ctrl-S. It takes a message, but the draft would end with claude.
+    Stashed,
     /// A box that holds something a person typed, be it only a `!` or a blank line.
     Draft,
     /// No box that takes a message: a dialog, a search, an editor, another view or a shell.
@@ -17,7 +19,7 @@ pub enum InputBox {
 /// Judges the output of `tmux capture-pane -p -e`.
 pub fn input_box(screen: &str) -> InputBox {
     let rows = rows(screen);
-    let Some((inside, footer)) = split(&rows) else { return InputBox::Absent };
+    let Some((above, inside, footer)) = split(&rows) else { return InputBox::Absent };
     let first = text(&inside[0]);
     if !first.starts_with("❯\u{a0}") {
         // Shell mode replaces the mark, and a tall draft scrolls it out of sight.
@@ -46,7 +48,11 @@ pub fn input_box(screen: &str) -> InputBox {
     let colourless_placeholder = cursor.is_some()
         && text(content).starts_with("Try \"")
         && footer_says(&["? for shortcuts", "← for agents"]);
-    if blank || faint || colourless_placeholder { InputBox::Empty } else { InputBox::Draft }
+    match blank || faint || colourless_placeholder {
+        true if above.last().is_some_and(|row| text(row).contains("draft stashed")) => InputBox::Stashed,
+        true => InputBox::Empty,
+        false => InputBox::Draft,
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,8 +68,8 @@ fn text(row: &[Cell]) -> String {
     row.iter().map(|cell| cell.character).collect()
 }
 
-/// Finds the rows between the last two rules, and the rows below them.
-fn split(rows: &[Row]) -> Option<(&[Row], &[Row])> {
+/// Finds the rows above, between and below the last two rules.
+fn split(rows: &[Row]) -> Option<(&[Row], &[Row], &[Row])> {
     let starts_with = |row: &Row, wanted: &str| row.first().is_some_and(|c| wanted.contains(c.character));
     let bottom = rows.iter().rposition(|row| starts_with(row, "─"))?;
     // A long session name takes the whole upper rule, bar one space before it and one dash after it.
@@ -74,7 +80,7 @@ fn split(rows: &[Row]) -> Option<(&[Row], &[Row])> {
     let (inside, footer) = (&rows[top + 1..bottom], &rows[bottom + 1..]);
     // Claude Code indents its footer. Anything at the margin was printed over a box that it left behind.
     let live = footer.iter().all(|row| row.is_empty() || starts_with(row, " "));
-    (live && !inside.is_empty()).then_some((inside, footer))
+    (live && !inside.is_empty()).then_some((&rows[..top], inside, footer))
 }
 
 /// Splits a capture into cells. Attributes carry over from one row to the next, as tmux writes them.
@@ -152,6 +158,7 @@ mod tests {
             let name = file.file_name().into_string().unwrap();
             let expected = match name.split(['-', '.']).next() {
                 Some("empty") => InputBox::Empty,
+                Some("stashed") => InputBox::Stashed,
                 Some("draft") => InputBox::Draft,
                 _ => InputBox::Absent,
             };

@@ -14,6 +14,9 @@ use crate::rules::pane::Pane;
 /// Only letters and digits are kept, so that the name can go back into a format.
 const PROGRAM: &str = "#{s/[^A-Za-z0-9]//:pane_current_command}";
 
+/// How long the screen may lag behind a change in the registry.
+pub const DRAWING_MS: u64 = 2000;
+
 pub struct View {
     /// In copy mode or the like, tmux would drop the marks that make a paste one piece of text.
     pub is_blocked: bool,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
 use crate::api::{Code, Result};
-use crate::host::claude::{summary, typing};
+use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records};
@@ -14,7 +14,6 @@ use crate::ops::sessions::{Locked, Session, Sessions, State};
 use crate::ops::{launch, stop};
 use crate::rules::gc::Verdict;
 use crate::rules::gc::session::{Facts, decide};
-use crate::rules::input_box::InputBox;
 use crate::rules::launch::resume_line;
 use crate::rules::record::Fate;
 
@@ -53,7 +52,7 @@ fn judge(context: &Context, session: &Session, occupant: impl FnOnce() -> Option
     decide(&facts)?;
     facts.holds_caller = session.holds_caller(context);
     if facts.live {
-        facts.has_draft = matches!(typing::box_of(context, &session.pane), Ok(InputBox::Draft) | Err(_));
+        facts.has_draft = !stop::has_nothing_typed(context, session);
     } else {
         facts.occupant = occupant();
     }

@@ -4,13 +4,13 @@ use crate::api::Code;
 use crate::api::hub::{HubState, HubStatus, HubUp};
 use crate::api::{Error, Result};
 use crate::host::claude::registry::Entry;
-use crate::host::claude::{login, schedule, transcript, typing};
+use crate::host::claude::{login, schedule, transcript};
 use crate::host::context::Context;
 use crate::host::hub::{Home, Memory};
 use crate::host::{clock, tmux};
 use crate::ops::sessions::{Session, Sessions, State};
+use crate::ops::stop;
 use crate::rules::hub::{self, Brake, Facts, Pane};
-use crate::rules::input_box::InputBox;
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
 
@@ -80,7 +80,7 @@ impl Look {
     pub fn mind_unsaved(&mut self, context: &Context) {
         let Some((session, entry)) = self.session.as_ref().zip(self.entry()) else { return };
         self.facts.in_use |= entry.parked_job_id.is_some()
-            || matches!(typing::box_of(context, &session.pane), Ok(InputBox::Draft) | Err(_))
+            || !stop::has_nothing_typed(context, session)
             || schedule::has_job(entry, session.transcript(context).as_deref());
     }
 

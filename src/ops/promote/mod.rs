@@ -19,11 +19,10 @@ use super::{ready, stop, target, wake};
 use crate::api::new::Launched;
 use crate::api::promote::PromoteParams;
 use crate::api::{Code, Result};
-use crate::host::claude::{registry, schedule, transcript, trust, typing};
+use crate::host::claude::{registry, schedule, transcript, trust};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::{failpoint, records, scratch, tmux};
-use crate::rules::input_box::InputBox;
 use crate::rules::record::{Fate, Options, Record};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
@@ -82,7 +81,7 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     }
     failpoint::reach("promote-moved");
     move_transcripts(context, from, to);
-    repair_worktrees(context, to);
+    repair_worktrees(context, from, to);
     // It is the same directory, with the same content, that was trusted under its old name.
     if is_trusted && trust::grant(context, to)? {
         context.warn(format!("marked {} as trusted", to.display()));
@@ -143,9 +142,9 @@ fn stop(context: &Context, sessions: &Sessions, session: &Session) -> Result<()>
             .error(format!("the conversation of {slug} went on in the background"))
             .hint(look));
     }
-    if typing::box_of(context, &session.pane)? == InputBox::Draft {
+    if !stop::has_nothing_typed(context, session) {
         return Err(Code::Draft
-            .error(format!("the input box of {slug} holds a draft, which would be lost"))
+            .error(format!("{slug} has a draft or does not show its plain input box, so what is typed there would be lost"))
             .hint(look));
     }
     if session.pane.launch.is_none() {

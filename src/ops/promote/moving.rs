@@ -9,7 +9,6 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use crate::api::Result;
 use crate::host::claude::transcript;
 use crate::host::context::Context;
-use crate::host::git::{self, WORKTREES};
 use crate::host::{failpoint, files};
 
 pub fn move_directory(from: &Path, to: &Path) -> Result<()> {
@@ -53,12 +52,24 @@ pub fn move_transcripts(context: &Context, from: &Path, to: &Path) {
     }
 }
 
-/// A repository and its worktrees name each other by absolute paths.
-pub fn repair_worktrees(context: &Context, to: &Path) {
-    if to.join(".git").is_file() || to.join(".git/worktrees").is_dir() {
-        let inside = files::entries(&to.join(WORKTREES)).map(|entry| entry.path());
-        context.or_warn(
-            git::command(context, to, &["worktree", "repair"]).and_then(|run| run.args(inside).text()),
-        );
+/// A repository and its worktrees name each other by absolute paths. Only links to the old place are
+/// changed: `git worktree repair` would make a copied repository take over the worktrees of its original.
+pub fn repair_worktrees(context: &Context, from: &Path, to: &Path) {
+    // Returns where the link leads afterwards.
+    let relink = |file: &Path, prefix: &str| {
+        let text = files::read_text(file).ok()??;
+        let target = Path::new(text.strip_prefix(prefix)?.trim_end_matches(['\n', '\r']));
+        let Ok(moved) = target.strip_prefix(from).map(|rest| to.join(rest)) else {
+            return Some(target.to_owned()).filter(|target| target.is_absolute());
+        };
+        context.or_warn(files::replace(file, &format!("{prefix}{}\n", moved.display())));
+        Some(moved)
+    };
+    for top in std::iter::once(to.to_owned()).chain(files::entries(to).map(|entry| entry.path())) {
+        let dot_git = top.join(".git");
+        let own = relink(&dot_git, "gitdir: ");
+        for git_dir in files::entries(&dot_git.join("worktrees")).map(|entry| entry.path()).chain(own) {
+            relink(&git_dir.join("gitdir"), "").and_then(|worktree| relink(&worktree, "gitdir: "));
+        }
     }
 }
