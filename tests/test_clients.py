@@ -125,7 +125,8 @@ def test_a_client_with_nothing_in_flight_lets_the_server_exit(world, language, r
         client = Driver(world, language, **({"socket": world.socket} if route == "socket" else {}))
         client.call("ls")
     server_is_gone(world)
-    assert alive(client.process.pid) and not children(client.process.pid)
+    until(lambda: not children(client.process.pid), "the relay to end")
+    assert alive(client.process.pid)
 
 
 @both_languages

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from support import BIN_DIR, processes
+from support import BIN_DIR, find, processes
 
 
 def findings(world, code, **options):
@@ -31,7 +31,7 @@ def mend(world, found):
 
 
 def test_a_sound_machine_passes_and_nothing_is_changed(world):
-    before = set(world.root.rglob("*"))
+    before = set(find(world.root, "*"))
     details = {finding["check"]: finding["detail"] for finding in findings(world, 0)}
     assert list(details) == [
         "config",
@@ -48,7 +48,7 @@ def test_a_sound_machine_passes_and_nothing_is_changed(world):
     ]
     assert world.tmux("-V") in details["tmux"]
     assert "(Claude Code)" in details["claude"]
-    made = {path.name for path in set(world.root.rglob("*")) - before}
+    made = {path.name for path in set(find(world.root, "*")) - before}
     assert {name for name in made if not name.startswith("tmux-")} <= {".standin", "log.jsonl"}
     assert not world.processes("ccsd")
     assert "~/.claude/sessions" in world.ccs("doctor").ok().out

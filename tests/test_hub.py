@@ -130,18 +130,12 @@ def test_a_healthy_busy_or_renamed_hub_is_left_alone(linked):
 )
 def test_ten_concurrent_calls_start_one_hub(world, behaviour, code):
     world.standin(**behaviour)
-    # The first call is held until the other nine have looked at tmux, so that all ten do overlap.
-    gate, calls = world.root / "gate", world.root / "calls"
-    tmux = world.script(
-        "counting-tmux", f'tmux "$@"; status=$?; echo "$CCS_TEST_CALL" >>{calls}; exit $status'
-    )
-    env = {
-        "CCS_FAILPOINT": f"hub-ended:{gate}",
-        "CCS_TMUX_BIN": tmux,
-        "CCS_HUB_RC_TIMEOUT": 1 if code else 45,
-    }
-    callers = [world.spawn("ccs", "hub", "up", env={**env, "CCS_TEST_CALL": call}) for call in range(10)]
-    until(lambda: calls.exists() and len(set(calls.read_text().split())) == 10)
+    # The first call is held until the other nine wait their turn, so that all ten do overlap.
+    gate, queue = world.root / "gate", world.write(world.root / "queue", "")
+    env = {"CCS_FAILPOINT": f"hub-ended:{gate},hub-queued:{queue}", "CCS_HUB_RC_TIMEOUT": 1 if code else 45}
+    callers = [world.spawn("ccs", "hub", "up", env=env) for _ in range(10)]
+    queued = queue.with_suffix(".reached")
+    until(lambda: queued.exists() and len(queued.read_text()) == 9)
     gate.touch()
     results = parallel(world.finish, callers)
     assert [result.code for result in results] == [code] * 10

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import environ, need, until
+from support import environ, find, need, until
 from support.processes import read
 
 HOSTILE = "a b 'q' \"d\" $HOME `touch ran` $(touch ran) #(touch ran) #S #[x] \\ ! *\tt\nn;"
@@ -65,7 +65,7 @@ def test_a_prompt_arrives_intact(either, name):
     world = either
     world.new("--tmp", "--prompt-file", world.write("prompt", PROMPTS[name] + "\n\n"))
     assert until(world.messages) == [PROMPTS[name]]
-    assert not list(world.root.rglob("ran"))
+    assert not find(world.root, "ran")
 
 
 def test_a_prompt_that_names_a_subcommand_is_a_message(real):
@@ -82,7 +82,7 @@ def test_a_prompt_that_would_end_the_session_is_refused(world, prompt):
 def test_no_copy_of_the_prompt_stays_behind(world):
     world.new("--tmp", "--", "s3cret words")
     until(world.messages)
-    files = [path for path in world.root.rglob("*") if path.is_file() and not path.is_symlink()]
+    files = [path for path in find(world.root, "*") if path.is_file() and not path.is_symlink()]
     holders = {path.relative_to(world.root).parts[:2] for path in files if b"s3cret" in path.read_bytes()}
     assert holders <= {("home", ".claude"), ("home", ".standin")}
     assert world.tmux("list-buffers") == ""
@@ -111,7 +111,7 @@ def test_a_hostile_directory_under_each_shell(world, shell):
     until(lambda: world.pane(session["slug"], "pane_current_command") in (shell, "dash"), "the shell")
     row = world.ls()[session["slug"]]
     assert (row["status"], row["sessionId"], row["path"]) == ("stopped", session["sessionId"], str(place))
-    assert not list(world.root.rglob("ran"))
+    assert not find(world.root, "ran")
 
 
 @pytest.mark.home("my 'home' 100% #(x) $y")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import alive, new_id, parallel, until
+from support import alive, find, new_id, parallel, until
 
 
 def error_of(result, code, exit_status=1):
@@ -106,7 +106,7 @@ def test_labels_are_opaque(world):
     world.new(world.repo("api"), *(f"--label={key}={value}" for key, value in labels.items()))
     assert world.ls(env={"LANG": "C"})["api"]["labels"] == labels
     assert json.loads(world.tmux("show-options", "-v", "-t", "=cc/api:", "@ccs_labels")) == labels
-    assert not list(world.root.rglob("ran"))
+    assert not find(world.root, "ran")
 
 
 def test_labels_larger_than_a_tmux_command_fit_or_are_refused_whole(world):
@@ -351,7 +351,7 @@ def test_an_odd_prefix_works_or_is_refused(world, prefix):
         world.ccs("kill", "api").ok()
     else:
         result.fails(2, "CCS_PREFIX")
-    assert world.tmux_sessions() == list(world.root.rglob("ran")) == []
+    assert world.tmux_sessions() == find(world.root, "ran") == []
 
 
 @pytest.mark.parametrize(("name", "escape"), [(".dotfiles", []), (".hidden", []), (".x", ["--"])])

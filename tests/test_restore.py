@@ -85,7 +85,8 @@ def test_a_reboot_loses_nothing(real):
     real.reboot()
 
     result = restore(real, "--last")
-    assert ids(result["restored"]) == ids(sessions) == running(real)
+    assert ids(result["restored"]) == ids(sessions)
+    until(lambda: running(real) == ids(sessions), real.ls)
     assert result["failed"] == result["skipped"] == []
     rows = real.ls()
     for n, session in enumerate(sessions):
@@ -107,7 +108,8 @@ def test_the_conversation_after_clear_comes_back(either, kill_tmux):
     if kill_tmux:
         either.reboot()
     assert plan(either, "--last")["ready"] == []
-    assert ids(restore(either)["restored"]) == running(either) == {"api": later}
+    assert ids(restore(either)["restored"]) == {"api": later}
+    until(lambda: running(either) == {"api": later}, either.ls)
     assert either.ls()["api"]["labels"] == {"k": "v"}
 
 
@@ -145,7 +147,7 @@ def test_last_leaves_what_an_earlier_reboot_left(world):
 
 def test_a_claude_that_is_still_leaving_is_waited_for(world):
     # This one is registered, and does not notice that its terminal has gone.
-    world.script("claude", "trap '' HUP; exec sleep 600")
+    world.script("claude", "[ $1 = auth ] && exit; trap '' HUP; exec sleep 600")
     starting = world.spawn("ccs", "new", path := world.repo("api"), "--session-id", session_id := new_id())
     pid = until(lambda: world.processes("sleep"))[0]
     world.write_entry(pid, path, sessionId=session_id)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import BIN_DIR, Rpc, World, alive, need, parallel, until
+from support import BIN_DIR, Rpc, World, alive, find, need, parallel, until
 from support.load import assert_no_call_is_lost_or_repeated
 from support.processes import open_files
 from support.processes import stat as process_stat
@@ -272,7 +272,7 @@ def test_the_log_holds_no_prompt_or_environment(world):
     secret = {"CCS_TOKEN": "s3cret-variable"}
     world.new("--tmp", "--", "s3cret prompt", env=secret)
     world.ccs("new", "missing", "--", "s3cret prompt", env=secret).fails()
-    logs = list(world.root.rglob("ccsd*.log"))
+    logs = find(world.root, "ccsd*.log")
     assert logs
     for log in logs:
         assert log.read_text() and "s3cret" not in log.read_text()

@@ -1,10 +1,10 @@
 """Which directories ccs trusts, and how it writes Claude Code's settings."""
 
+import contextlib
 import json
 import os
 import stat
 import threading
-import time
 
 import pytest
 
@@ -19,7 +19,7 @@ def test_ghq_repositories_their_worktrees_and_scratch_are_trusted(either):
         result = world.ccs("new", target).ok()
         assert result.json["path"] in world.trusted()
         assert "trust" in result.err.lower()
-    assert {row["status"] for row in world.ls().values()} == {"idle"}
+    until(lambda: {row["status"] for row in world.ls().values()} == {"idle"}, world.ls)
 
 
 def test_what_is_trusted_already_is_not_written_again(world):
@@ -64,7 +64,14 @@ def test_an_untrusted_directory_fails_at_once_and_trust_mends_it(either):
 def test_answering_the_dialog_by_hand_keeps_the_labels_and_the_prompt(either):
     world = either
     world.ccs("new", world.directory("notes", trusted=False), "--label", "a=b", "--", "hello").fails()
-    until(lambda: "❯ Yes" in world.screen("notes") or world.keys("notes", "Down") or time.sleep(0.3))
+
+    # The dialog may drop an early key, but a second one that it does take would wrap round to "No".
+    def is_chosen():
+        world.keys("notes", "Down")
+        with contextlib.suppress(AssertionError):
+            return until(lambda: "❯ Yes" in world.screen("notes"), timeout=10)
+
+    until(is_chosen)
     world.keys("notes", "Enter")
     until(lambda: world.messages() == ["hello"])
     assert world.ls()["notes"]["labels"] == {"a": "b"}

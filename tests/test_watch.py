@@ -52,7 +52,7 @@ def test_a_sessions_whole_life(either):
     either.decline("api")
     watcher.sees("api", status="idle", waitingFor=None)
     watcher.sees("api", sessionId=either.clear("api"))
-    assert watcher.rows() == either.ls()
+    until(lambda: watcher.rows() == either.ls(), watcher.events)
     either.exit("api")
     watcher.sees("api", status="stopped")
     either.ccs("kill", "api").ok()

@@ -1,10 +1,13 @@
 //! Named steps at which a test can kill or pause the server. Without the `failpoints` feature they do nothing.
 //!
-//! `CCS_FAILPOINT=<name>` in a caller's environment kills the server there. `<name>:<file>` creates
-//! `<file>.reached` and waits until `<file>` exists.
+//! `CCS_FAILPOINT=<name>` in a caller's environment kills the server there. `<name>:<file>` adds a
+//! byte to `<file>.reached` and waits until `<file>` exists. Commas part several.
 
 #[cfg(feature = "failpoints")]
 mod armed {
+    use std::collections::BTreeSet;
+    use std::fs::File;
+    use std::io::Write;
     use std::sync::Mutex;
     use std::time::Duration;
 
@@ -31,10 +34,11 @@ mod armed {
 
     pub fn reach(name: &str) {
         let armed = ARMED.lock().unwrap().clone();
-        for value in armed {
+        for value in armed.iter().flat_map(|values| values.split(',')).collect::<BTreeSet<_>>() {
             match value.split_once(':') {
                 Some((step, file)) if step == name => {
-                    std::fs::write(format!("{file}.reached"), "").expect("the test's directory");
+                    let mark = File::options().append(true).create(true).open(format!("{file}.reached"));
+                    mark.and_then(|mut mark| mark.write_all(b".")).expect("the test's directory");
                     crate::host::clock::until(Duration::from_secs(120), || {
                         std::path::Path::new(file).exists()
                     });

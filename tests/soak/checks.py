@@ -27,7 +27,11 @@ def describe(pid):
 
 
 def watches(pid):
-    files = [processes.read(pid, f"fdinfo/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
+    try:
+        files = [processes.read(pid, f"fdinfo/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
+    except (FileNotFoundError, ProcessLookupError):
+        # A call whose caller had gone has only now come to its failpoint.
+        return []
     return [line for file in files for line in file.decode().splitlines() if line.startswith("inotify")]
 
 
@@ -109,7 +113,7 @@ class Checker:
             until(lambda: not machine.processes("ccsd"), "the server to exit")
         # A claude that is starting takes its own lock for a moment.
         yield from lasting(find)
-        yield from machine.socket.parent.iterdir()
+        yield from lasting(lambda: list(machine.socket.parent.iterdir()))
         yield from machine.tmux("list-buffers", check=False).splitlines()
 
     def holders(self):

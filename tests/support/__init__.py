@@ -1,6 +1,6 @@
 """The end-to-end test harness. tests/README.md is its guide."""
 
-from .basics import BIN_DIR, REPO, STANDIN, Result, need, new_id, parallel, until
+from .basics import BIN_DIR, REPO, STANDIN, Result, find, need, new_id, parallel, until
 from .claude import encode_path
 from .processes import alive, children, environ, proc_start
 from .rpc import Rpc, RpcError
@@ -20,6 +20,7 @@ __all__ = [
     "children",
     "encode_path",
     "environ",
+    "find",
     "need",
     "new_id",
     "parallel",

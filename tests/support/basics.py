@@ -1,5 +1,6 @@
 """Paths, waiting, and the result of a command."""
 
+import fnmatch
 import json
 import os
 import time
@@ -63,6 +64,12 @@ def until(condition, what=None, timeout=PATIENCE):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.1)
     return value
+
+
+def find(top, pattern):
+    """Return the paths below `top` whose names match. Unlike `rglob`, it outlasts a directory that goes."""
+    walked = ((parent, directories + files) for parent, directories, files in os.walk(top))
+    return [Path(parent, name) for parent, names in walked for name in fnmatch.filter(names, pattern)]
 
 
 def parallel(function, items):

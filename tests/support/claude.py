@@ -69,7 +69,11 @@ class Claude:
         """Return the entries of the claudes that are alive."""
         entries = []
         for path in sorted((self.claude_dir / "sessions").glob("*.json")):
-            entry = until(lambda path=path: read_entry(path), f"{path} to parse")
+            # One that was killed as it wrote leaves a file that will never parse.
+            def read_or_dead(path=path):
+                return read_entry(path) or (not alive(int(path.stem)) and "gone")
+
+            entry = until(read_or_dead, f"{path} to parse")
             if entry != "gone" and alive(entry["pid"]):
                 entries.append(entry)
         return entries
@@ -171,7 +175,13 @@ class Claude:
         launcher = stat(pid)[1]
         self.type(slug, "/exit")
         until(lambda: not alive(pid), lambda: f"claude to exit:\n{self.screen(slug)}")
-        until(lambda: b"/ccs/launch/" not in read(launcher, "cmdline"), "the pane's shell to start")
+
+        def is_shell():
+            # In the middle of an exec, a process has no arguments.
+            arguments = read(launcher, "cmdline")
+            return b"/ccs/launch/" not in arguments if arguments else not alive(launcher)
+
+        until(is_shell, "the pane's shell to start")
 
     def outside_claude(self, cwd, *args):
         """Start claude at a terminal of its own, outside tmux, and return its entry."""

@@ -43,7 +43,10 @@ pub fn up(context: &Context, params: HubUpParams) -> Result<HubUp> {
     let name = format!("hub in {}", home.0.display());
     let (_turn, has_waited) = match Lock::within(context, &name, Duration::ZERO)? {
         Some(turn) => (turn, false),
-        None => (Lock::named(context, &name)?, !params.force),
+        None => {
+            failpoint::reach("hub-queued");
+            (Lock::named(context, &name)?, !params.force)
+        }
     };
     let mut lock = Lock::place(context, &home.0)?;
     if params.force {
