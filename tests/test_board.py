@@ -83,7 +83,7 @@ def test_the_board_waits_for_a_person_and_leaves_uncommitted_work(real):
     run = Run(real, {"quick": "hello", "edit": "RUN touch new-file"})
     run.says("edit: needs you", "ccs attach api--board-edit")
     real.expect("api--board-edit", "Do you want to proceed?")
-    real.keys("api--board-edit", "Enter")
+    real.answer("api--board-edit", "Enter")
     assert run.replies() == {"quick": "echo: hello", "edit": "done"}
     assert (repo / ".worktrees/board-edit/new-file").exists()
     run.says("board-edit: kept")

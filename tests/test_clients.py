@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import BIN_DIR, alive, children, need, until
+from support import BIN_DIR, alive, children, need, processes, until
 from support.clients import PYTHON, PYTHON_ENV, Driver, Pause, both_languages, build_typescript, node, python
 
 both_routes = pytest.mark.parametrize("route", ["command", "socket"])
@@ -111,7 +111,7 @@ def test_a_server_that_died_between_calls_is_no_error(world, language):
     client.call("ls")
     (link,) = children(client.process.pid)
     world.kill_server()
-    until(lambda: not alive(link), "`ccs rpc` to end")
+    until(lambda: processes.gone(link), "`ccs rpc` to end")
     # Node.js hears of the end in its event loop, and has heard once it has reaped the process.
     until(lambda: language != "typescript" or not os.path.exists(f"/proc/{link}"), "Node.js to notice")
     assert client.call("ls") == {"sessions": []}

@@ -20,7 +20,7 @@ def test_the_last_turns_oldest_first(either):
     for text in ("one", "two", "RUN true"):
         either.ccs("send", "api", "--wait", text)
     if either.entry("api")["status"] == "waiting":
-        either.keys("api", "Enter")
+        either.answer("api", "Enter")
         either.wait_status("api")
     either.ccs("wait", "api").ok()
     assert turns(either) == [("RUN true", "done", "done")]

@@ -1,10 +1,10 @@
 """Which directories ccs trusts, and how it writes Claude Code's settings."""
 
-import contextlib
 import json
 import os
 import stat
 import threading
+import time
 
 import pytest
 
@@ -65,15 +65,15 @@ def test_answering_the_dialog_by_hand_keeps_the_labels_and_the_prompt(either):
     world = either
     world.ccs("new", world.directory("notes", trusted=False), "--label", "a=b", "--", "hello").fails()
 
-    # The dialog may drop an early key, but a second one that it does take would wrap round to "No".
-    def is_chosen():
-        world.keys("notes", "Down")
-        with contextlib.suppress(AssertionError):
-            return until(lambda: "❯ Yes" in world.screen("notes"), timeout=10)
+    def press_one_key():
+        # The real dialog starts over at a key that comes faster than a person's would, and shows nothing of that.
+        time.sleep(1)
+        screen = world.screen("notes")
+        if "❯ No" in screen or "❯ Yes" in screen:
+            world.keys("notes", "Enter" if "❯ Yes" in screen else "Down")
+        return world.messages()
 
-    until(is_chosen)
-    world.keys("notes", "Enter")
-    until(lambda: world.messages() == ["hello"])
+    assert until(press_one_key, lambda: world.screen("notes")) == ["hello"]
     assert world.ls()["notes"]["labels"] == {"a": "b"}
 
 

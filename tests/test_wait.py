@@ -84,7 +84,7 @@ def test_each_ending_has_its_exit_code(either):
     assert either.ls("-l")["api"]["waitingFor"] == "login"
     either.ccs("send", "api", "RUN touch x").ok()
     assert "permission prompt" in either.ccs("wait", "api").fails(5, "ccs attach api").out
-    either.decline("api")
+    either.answer("api", "Escape")
     either.wait_status("api")
     assert outcomes(either.ccs("wait", "api", "--json").ok().json) == {"api": "interrupted"}
 

@@ -49,7 +49,7 @@ def test_a_sessions_whole_life(either):
     watcher.sees("api", status="busy")
     release()
     watcher.sees("api", status="waiting", waitingFor="permission prompt")
-    either.decline("api")
+    either.answer("api", "Escape")
     watcher.sees("api", status="idle", waitingFor=None)
     watcher.sees("api", sessionId=either.clear("api"))
     until(lambda: watcher.rows() == either.ls(), watcher.events)

@@ -154,11 +154,11 @@ class Claude:
         self.wait_status(slug)
         return session_id
 
-    def decline(self, slug):
-        """Leave a permission prompt with Escape, which older releases ignore until it has shown a while."""
+    def answer(self, slug, key):
+        """Answer a permission prompt with Enter or Escape, which it may ignore until it has shown a while."""
         deadline = time.monotonic() + PATIENCE
         while self.entry(slug)["status"] == "waiting" and time.monotonic() < deadline:
-            self.keys(slug, "Escape")
+            self.keys(slug, key)
             with contextlib.suppress(AssertionError):
                 until(lambda: self.entry(slug)["status"] != "waiting", timeout=3)
 
