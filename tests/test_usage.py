@@ -68,7 +68,7 @@ def test_a_deleted_working_directory_does_no_harm(world):
 
 def test_a_repeated_flag_counts_once(world):
     assert world.ccs("ls", "-l", "--long", "--json", "--json").ok().json == []
-    world.ccs("send", "api", "--file", "a", "--file", "b").fails(2, "--file")
+    world.ccs("send", "api", "--json", "--json", "--file", "a", "--file", "b").fails(2, "--file")
 
 
 def test_a_reader_that_has_left_changes_no_exit_code(world):

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use ccs::api::{Code, Result};
 use clap::error::{ContextKind, ContextValue};
-use clap::{Command, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::verbs::*;
 use crate::{arguments, output};
@@ -76,15 +76,17 @@ pub fn family(command: &Command) -> Vec<&Command> {
 
 fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     // Help and errors may list the other verbs, whose descriptions only the whole parser has.
-    Cli::try_parse_from(words).or_else(|error| {
-        // An alias may have given a flag already. Of two values, though, one would be lost.
-        let named = |kind| error.get(kind).map(ToString::to_string);
-        let is_repeated = |flag: String| !flag.contains('<') && named(ContextKind::PriorArg) == Some(flag);
-        let mut command =
-            Cli::command().args_override_self(named(ContextKind::InvalidArg).is_some_and(is_repeated));
-        command.build();
-        Cli::from_arg_matches(&command.try_get_matches_from(words)?)
-    })
+    Cli::try_parse_from(words)
+        .or_else(|_| Cli::from_arg_matches(&with_repeatable_flags(command()).try_get_matches_from(words)?))
+}
+
+/// An alias may have given a flag already. Of two values, though, one would be lost.
+fn with_repeatable_flags(command: Command) -> Command {
+    let repeatable = |argument: Arg| match argument.get_action() {
+        ArgAction::SetTrue => argument.clone().overrides_with(argument.get_id()),
+        _ => argument,
+    };
+    command.mut_args(repeatable).mut_subcommands(with_repeatable_flags)
 }
 
 /// Returns the exit code.
