@@ -126,7 +126,7 @@ def test_text_in_an_editor_or_the_stash_keeps_a_claude_from_being_ended(real):
     pid = real.entry(slug)["pid"]
     real.keys(slug, "-l", "half a thought")
     real.expect(slug, "half a thought")
-    for key, shown in [("C-s", "draft stashed"), ("C-g", "the editor is open")]:
+    for key, shown in [("C-s", "stashed"), ("C-g", "the editor is open")]:
         real.keys(slug, key)
         real.expect(slug, shown)
         real.ccs("promote", slug, "kept").fails(1, "would be lost")

@@ -49,7 +49,7 @@ pub fn input_box(screen: &str) -> InputBox {
         && text(content).starts_with("Try \"")
         && footer_says(&["? for shortcuts", "← for agents"]);
     match blank || faint || colourless_placeholder {
-        true if above.last().is_some_and(|row| text(row).contains("draft stashed")) => InputBox::Stashed,
+        true if above.last().is_some_and(|row| text(row).contains(" stashed")) => InputBox::Stashed,
         true => InputBox::Empty,
         false => InputBox::Draft,
     }
