@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import time
 
 import pytest
@@ -327,6 +328,56 @@ def test_a_conversation_follows_cd(real):
     assert [(row["path"], row["sessionId"]) for row in real.ls().values()] == [
         (str(second), session["sessionId"])
     ]
+
+
+def change_directory(real, slug, place):
+    """The place must have been trusted before claude started, or it may ask."""
+    real.type(slug, f"/cd {place}")
+    until(lambda: real.entry(slug)["cwd"] == str(place), lambda: real.screen(slug))
+    real.ccs("send", slug, "--wait", "moved").ok()
+
+
+def test_gc_spares_the_worktree_that_a_conversation_changed_to_before_its_first_message(real):
+    repo = real.repo("api")
+    real.trust(worktree := real.worktree(repo, "fix"))
+    real.new(repo)
+    change_directory(real, "api", worktree)
+    real.reboot()
+    real.ccs("gc", "--yes").ok()
+    restore(real, "--last")
+    assert [row["path"] for row in real.ls().values()] == [str(worktree)]
+
+
+def test_a_claude_that_was_cut_off_wakes_in_the_directory_that_it_changed_to(real):
+    second = real.directory("second")
+    used(real, real.directory("first"))
+    change_directory(real, "first", second)
+    real.kill(real.entry("first")["pid"], number=signal.SIGTERM)
+    until(lambda: real.ls()["first"]["status"] == "stopped")
+    real.ccs("send", "first", "--wait", "again").ok()
+    assert real.ls()["first"]["path"] == str(second)
+
+
+def test_of_two_that_went_down_in_one_directory_the_other_is_reported(real):
+    sessions = [used(real, place) for place in [real.directory("first"), real.directory("second")]]
+    change_directory(real, "first", sessions[1]["path"])
+    real.reboot()
+    planned = plan(real, "--last")
+    ([ready], [skipped]) = planned["ready"], planned["skipped"]
+    (other,) = {session["sessionId"] for session in sessions} - {ready["sessionId"]}
+    assert f"--session-id {other}" in skipped["reason"]
+
+
+def test_a_dismissed_conversation_that_was_taken_up_with_resume_comes_back(world):
+    old = used(world, place := world.repo("api"))["sessionId"]
+    world.ccs("kill", "api").ok()
+    world.new(place)
+    world.type("api", f"/resume {old}")
+    until(lambda: world.entry("api")["sessionId"] == old)
+    world.talk("api", "more")
+    until(lambda: old not in (world.config_dir / "dismissed").read_text(), "the hook to have run")
+    world.reboot()
+    assert ids(plan(world, "--last")["ready"]) == {"api": old}
 
 
 def test_a_promoted_conversation_belongs_to_its_new_place(world):

@@ -373,3 +373,9 @@ def test_what_a_command_prints_comes_without_colour_codes(real):
     start(real)
     printed = real.ccs("send", "api", "--command", "--wait", "--json", "/context").ok().json["reply"]
     assert "tokens" in printed.lower() and "\x1b" not in printed
+
+
+def test_the_reply_is_followed_into_a_worktree_that_claude_enters(real):
+    start(real)
+    real.talk("api", "earlier")
+    assert real.ccs("send", "api", "--wait", 'TOOL EnterWorktree {"name":"x"}').ok().out == "done\n"

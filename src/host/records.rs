@@ -4,13 +4,16 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::claude::{registry, transcript};
+use super::claude::{places, registry, transcript};
 use super::context::Context;
 use super::lock::Lock;
-use super::{files, process};
+use super::{clock, files, process};
 use crate::api::Result;
 use crate::rules::record::{self, Fate, Record, Seat, Server};
 use crate::rules::settings::Key;
+
+/// How far the start time of a process may lie before the truth.
+const CLOCK_STEP_MS: u64 = 20;
 
 fn read(context: &Context, key: Key) -> Result<Vec<Record>> {
     Ok(record::parse(&files::read_lines(&context.path(key))?))
@@ -23,6 +26,28 @@ pub fn launched(context: &Context) -> Result<Vec<Record>> {
 
 pub fn find(context: &Context, id: &str) -> Result<Option<Record>> {
     Ok(launched(context)?.into_iter().find(|record| record.id == id))
+}
+
+/// The directory of a conversation, which for one that went down need not be the recorded one: `/cd` and
+/// Claude Code's own worktrees move the transcript, and no hook tells ccs of it.
+pub fn place(context: &Context, record: &Record) -> PathBuf {
+    let later = || {
+        let file = transcript::find(context, &record.path, &record.id)?;
+        let last = (!places::is_filed_under(&file, &record.path)).then(|| places::last(&file))??;
+        let later = last.ancestors().find(|place| places::is_filed_under(&file, place))?;
+        // A conversation that was resumed here is filed elsewhere too, but is older and has not run here.
+        let has_moved = began_in_its_pane(&file, record) || places::mentions(&file, &record.path);
+        (later.is_dir() && has_moved).then(|| later.to_owned())
+    };
+    record.is_open().then(later).flatten().unwrap_or_else(|| record.path.clone())
+}
+
+fn began_in_its_pane(transcript: &Path, record: &Record) -> bool {
+    let made = transcript.metadata().and_then(|file| file.created()).map(clock::epoch_ms);
+    let opened = |seat: &Seat| seat.server.started_at + process::ms_between(seat.server.start, seat.start);
+    made.ok()
+        .zip(record.seat.as_ref().map(opened))
+        .is_some_and(|(made, opened)| made > opened + CLOCK_STEP_MS)
 }
 
 /// The ids of the conversations that the user has finished with.

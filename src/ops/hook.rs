@@ -53,5 +53,8 @@ pub fn run(context: &Context, params: HookParams) -> Result<Done> {
             },
         );
     })?;
+    if params.event == HookEvent::Began {
+        records::undismiss(context, &id)?;
+    }
     Ok(Done {})
 }

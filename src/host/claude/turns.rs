@@ -112,7 +112,13 @@ impl Followed {
             if has_tail && entry == self.claude.entry {
                 return true;
             }
-            if (&entry.session_id, &entry.cwd) != (&self.entry().session_id, &self.entry().cwd) {
+            // When the directory changes, the transcript follows a moment after the entry.
+            let has_moved = || {
+                let predicted = transcript::predicted(context, &entry.cwd, &entry.session_id);
+                !self.transcript.exists() && files::canonical_or_same(&predicted) != self.transcript
+            };
+            if (&entry.session_id, &entry.cwd) != (&self.entry().session_id, &self.entry().cwd) || has_moved()
+            {
                 self.transcript = locate(context, &entry, changes);
             }
             self.claude.entry = entry;

@@ -31,6 +31,11 @@ pub fn boot_id() -> &'static str {
     &BOOT
 }
 
+/// The time between the starts of two processes of one boot, be it an earlier one.
+pub fn ms_between(earlier: u64, later: u64) -> u64 {
+    system::epoch_ms(later).saturating_sub(system::epoch_ms(earlier))
+}
+
 /// Whether the process that had this pid and start time still runs.
 pub fn is_running(pid: u32, start: u64) -> bool {
     Process::get(pid).is_some_and(|process| process.start == start)

@@ -51,7 +51,7 @@ impl<'a> Usage<'a> {
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
         let interrupted = record::interrupted(&records, process::boot_id(), records::is_alive).into_iter();
         let interrupted = interrupted.filter(|record| !dismissed.contains(&record.id));
-        let interrupted = interrupted.map(|record| record.path.clone()).collect();
+        let interrupted = interrupted.map(|record| records::place(context, record)).collect();
 
         let all = Process::all();
         let mut idle: HashSet<_> =

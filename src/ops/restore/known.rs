@@ -42,9 +42,7 @@ impl<'a> Known<'a> {
             .collect();
         let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
         for (index, record) in records.iter_mut().enumerate() {
-            if let Some(later) = record.is_open().then(|| changed_place(context, record)).flatten() {
-                record.path = later;
-            }
+            record.path = records::place(context, record);
             by_place.entry(record.path.clone()).or_default().push(index);
         }
         let boot = match context.settings.text(Key::RestoreBootEpoch) {
@@ -192,15 +190,4 @@ impl<'a> Known<'a> {
             newer: newer.map(|transcript| transcript.id.clone()),
         })
     }
-}
-
-/// Where `/cd` has taken a conversation. It moves the transcript, and no hook tells ccs of it.
-fn changed_place(context: &Context, record: &Record) -> Option<PathBuf> {
-    let file = transcript::find(context, &record.path, &record.id)?;
-    if places::is_filed_under(&file, &record.path) {
-        return None;
-    }
-    let last = places::last(&file)?;
-    let later = last.ancestors().find(|place| places::is_filed_under(&file, place))?;
-    (later.is_dir() && places::mentions(&file, &record.path)).then(|| later.to_owned())
 }

@@ -25,8 +25,10 @@ use crate::host::claude::transcript::Transcript;
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::{clock, failpoint};
+use crate::rules::record::Record;
 use crate::rules::restore::Filter;
 use crate::rules::settings::Key;
+use crate::rules::text::shell_path;
 use crate::rules::{slug, target};
 
 const DAY_MS: u64 = 86_400_000;
@@ -73,6 +75,7 @@ pub fn plan(context: &Context, params: RestorePlanParams) -> Result<RestorePlan>
             Verdict::Skipped(skipped) => plan.skipped.push(skipped),
         }
     }
+    plan.skipped.extend(crowded_out(&known, &taken).filter(|_| params.names.is_empty()));
     if let (Some(id), [alive]) = (&params.session_id, &plan.alive[..])
         && alive.session_id != *id
     {
@@ -84,6 +87,23 @@ pub fn plan(context: &Context, params: RestorePlanParams) -> Result<RestorePlan>
     };
     plan.last_count = Some(last.par_iter().filter(is_ready).count()).filter(|count| *count > 0);
     Ok(plan)
+}
+
+/// The conversations that went down in a directory which another is to have, as can happen after `/cd`.
+fn crowded_out<'a>(known: &'a Known, taken: &'a [Candidate]) -> impl Iterator<Item = RestoreSkipped> + 'a {
+    taken.iter().flat_map(move |Candidate { slug, place, id, .. }| {
+        let is_other = move |record: &&Record| {
+            record.id != *id && known.went_down(&record.id) && !known.dismissed.contains(&record.id)
+        };
+        known.records_at(place).filter(is_other).map(move |record| RestoreSkipped {
+            slug: record.slug.clone().unwrap_or_else(|| slug.clone()),
+            reason: format!(
+                "{slug} has its directory; once that has ended, run `ccs restore {} --session-id {} --yes`",
+                shell_path(place),
+                record.id
+            ),
+        })
+    })
 }
 
 pub fn list(context: &Context, params: RestoreListParams) -> Result<RestoreList> {

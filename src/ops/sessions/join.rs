@@ -33,8 +33,11 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
         let (mut pane, mut other_panes) = (first, Vec::new());
         // After `join-pane`, another session's claude may be here too. The record tells which is at home.
         let is_at_home = |pane: &Pane| {
-            let last = records.get(&pane.id).and_then(|records| records.last());
-            last.is_some_and(|record| record.slug.as_deref() == pane.session.get(prefix.len()..))
+            let mut own = records.get(&pane.id).into_iter().flatten();
+            own.any(|record| {
+                record.seat.as_ref().map(|seat| seat.pid) == pane.pid
+                    && record.slug.as_deref() == pane.session.get(prefix.len()..)
+            })
         };
         let outranks = |pane: &Pane, other: &Pane| {
             let is_tie = pane.launch.is_some() && other.launch.is_some();
@@ -127,7 +130,12 @@ fn without_claude(
     let cwd = process.and_then(|process| process.cwd()).filter(|cwd| cwd.to_str().is_some());
     let began_in =
         || unseated_place(context, id.as_deref().filter(|_| state == State::Stopped)?, cwd.as_deref()?);
-    let place = record.map(|record| record.path.clone()).or_else(began_in).or(cwd.clone());
+    // Only a claude that was cut off leaves a record that may have fallen behind.
+    let recorded = |record: &Record| match state {
+        State::Stopped => records::place(context, record),
+        _ => record.path.clone(),
+    };
+    let place = record.map(recorded).or_else(began_in).or(cwd.clone());
     (state, id, place.clone(), cwd.or(place))
 }
 
