@@ -11,7 +11,7 @@ use crate::{arguments, output};
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
 #[derive(Parser)]
-#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true,  after_help = EXAMPLES)]
+#[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, after_help = EXAMPLES)]
 #[command(override_usage = "ccs <COMMAND>\n       ccs --version")]
 pub struct Cli {
     #[command(subcommand)]

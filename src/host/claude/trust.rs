@@ -82,10 +82,13 @@ fn is_stale(lock: &Path) -> bool {
 /// Removes the file's [`SharedLock`] if Claude Code too would take it for abandoned.
 pub fn break_stale_lock(context: &Context) {
     let file = context.path(Key::TrustFile);
-    if is_stale(&lock_path(&file))
+    let lock = lock_path(&file);
+    // Another server may be breaking it too, and taking it anew.
+    if is_stale(&lock)
         && let Ok(_ours) = Lock::file(context, &file)
+        && is_stale(&lock)
     {
-        drop(SharedLock::take(&file));
+        let _ = std::fs::remove_dir(&lock);
     }
 }
 
