@@ -1,7 +1,7 @@
 //! The readers of raw JSON, held to what a parser of whole values makes of the same text.
 
 use ccs::rules::json_edit;
-use ccs::server::message::{self, Message, Request};
+use ccs::server::message::{self, Line, Message, Request};
 use serde_json::Value;
 
 /// The first line is a directory and the rest a trust store, in which one value and no other byte changes.
@@ -45,7 +45,7 @@ pub fn envelope(line: &[u8]) {
     }
 }
 
-fn check(call: &Result<Request, String>, written: Option<&Value>) {
+fn check(call: &Result<Request, Line>, written: Option<&Value>) {
     let value = |text: &str| serde_json::from_str::<Value>(text).unwrap();
     match (call, written) {
         (Ok(request), Some(written)) => {
@@ -58,7 +58,8 @@ fn check(call: &Result<Request, String>, written: Option<&Value>) {
             );
         }
         (Ok(_), None) => {}
-        (Err(answer), _) => {
+        (Err(Line(head, rest)), _) => {
+            let answer = &String::from_utf8([&head[..], rest].concat()).unwrap();
             assert!(!answer.contains('\n'));
             let code = json_edit::get(answer, &["error", "code"]).unwrap().unwrap();
             assert!(code == "-32600" || (code == "-32700" && written.is_none()));
