@@ -19,7 +19,7 @@ pub fn config(text: &str) {
         assert_eq!(read(&saved), expected, "{saved:?}");
     }
 
-    let note = text.replace(['"', '\r', '\n', '~'], "");
+    let note = text.replace(['"', '\r', char::REPLACEMENT_CHARACTER, '\n', '~'], "");
     let (settings, _) = read(&format!("{text}\nCCS_DONE_NOTE=\"{note}\" # it's a \"note\""));
     assert_eq!(settings.text(Key::DoneNote), note);
     if settings.invalid().is_empty() {

@@ -19,7 +19,7 @@ fn file(bytes: &[u8]) -> NamedTempFile {
 pub fn backward(input: &[u8]) {
     let run = |byte: &u8| vec![*byte; if (b'A'..=b'P').contains(byte) { 1 << (byte - b'A') } else { 1 }];
     let bytes = input.iter().take(40).map(run).collect::<Vec<_>>().concat();
-    let wanted = |head: &[u8]| head[0] % 3 != 0;
+    let wanted = |head: &[u8]| !head[0].is_multiple_of(3);
     let mut reader = Backward::open(file(&bytes).path()).unwrap();
     let text = String::from_utf8_lossy(&bytes);
     for line in text.rsplit('\n').filter(|line| !line.is_empty()) {
