@@ -34,6 +34,7 @@ pub struct Delivery<'a> {
     /// Why a hook turned it away.
     blocked: Option<String>,
     progress: Progress,
+    had_job: bool,
 }
 
 impl<'a> Delivery<'a> {
@@ -42,6 +43,7 @@ impl<'a> Delivery<'a> {
         let (slug, additions) = (slug.to_owned(), Additions::from_now(&followed.transcript));
         let progress = Progress::default();
         Self {
+            had_job: followed.status() == "shell",
             slug,
             message,
             followed,
@@ -126,8 +128,10 @@ impl<'a> Delivery<'a> {
         let (outcome, status) = loop {
             let is_running = self.look(context, &mut vigil.changes);
             let (followed, outcome) = (&self.followed, &self.progress.outcome);
-            // The next sender's turn may have begun already, which says nothing of this one.
-            let status = if followed.status() == "shell" { "shell" } else { "idle" };
+            // The registry may still say `busy`, or say so of the next sender's turn. Then a background job
+            // is taken to run if one did when the message was typed.
+            let has_job = if followed.is_at_box() { followed.status() == "shell" } else { self.had_job };
+            let status = if has_job { "shell" } else { "idle" };
             let printed_by =
                 if is_command { followed.stamps().idle_since.max(began) + PRINTING_MS } else { 0 };
             let quiet = followed
