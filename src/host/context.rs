@@ -24,13 +24,9 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// The caller and its ancestors within its own pane. A tmux server may be the child of anything.
+    /// The caller and its ancestors within its own pane.
     pub fn lineage(&self) -> impl Iterator<Item = Process> + use<> {
-        self.pid
-            .and_then(Process::get)
-            .into_iter()
-            .flat_map(|caller| caller.lineage())
-            .take_while(|process| !process.is_tmux())
+        self.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage_in_pane())
     }
 
     pub fn this_process() -> Self {
@@ -144,10 +140,7 @@ impl Context {
 
     /// A path as the caller means it. Without a `hello`, relative paths start at the home directory.
     pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
-        match path.as_ref() {
-            path if path.is_absolute() => path.to_owned(),
-            path => self.caller.cwd.as_deref().unwrap_or(self.home()).join(path),
-        }
+        self.caller.cwd.as_deref().unwrap_or(self.home()).join(path)
     }
 
     /// A setting that names a file or directory.

@@ -45,11 +45,12 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
     let claude = session.claude().cloned().or_else(|| stop::registered_elsewhere(session));
     // The user's own panes end with the session, and a claude may work in one of those too.
     let is_in_other_pane = |claude: &&Claude| {
-        let mut lineage = claude.process.lineage().take_while(|process| !process.is_tmux());
+        let mut lineage = claude.process.lineage_in_pane();
         lineage.any(|process| session.other_panes.iter().any(|pane| pane.pid == Some(process.pid)))
     };
-    let mut claudes = claude.iter().chain(locked.sessions.outside.iter().filter(is_in_other_pane));
-    if let Some(Claude { entry, .. }) = claudes.find(|claude| claude.entry.is_working() && !force) {
+    let objects = |claude: &&Claude| claude.entry.is_working() && !force;
+    let beside = || locked.sessions.outside.iter().filter(objects).find(is_in_other_pane);
+    if let Some(Claude { entry, .. }) = claude.as_ref().filter(objects).or_else(beside) {
         let message =
             format!("{slug} is working (its status is {})", entry.status.as_deref().unwrap_or_default());
         return Err(Code::Working

@@ -205,7 +205,7 @@ pub fn occupant(context: &Context, tree: &Tree, session: &Session) -> Option<Str
     let is_shell = SHELLS.contains(&shell.name.as_str())
         || context.variable("SHELL").is_some_and(|path| base_name(path.as_ref()) == shell.name);
     let runs_script = arguments.iter().skip(1).any(|word| !word.starts_with('-'));
-    if !session.has_launcher() && (!is_shell || runs_script) {
+    if (!is_shell || runs_script) && !session.has_launcher() {
         return Some(shell.name);
     }
     // A prompt's helpers, and whatever else has left the terminal, are not hung up on with the pane.

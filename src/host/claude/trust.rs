@@ -79,6 +79,12 @@ fn is_stale(lock: &Path) -> bool {
     files::modified_ms(lock).is_some_and(|made| clock::now_ms().abs_diff(made) > STALE_LOCK_MS)
 }
 
+fn remove_if_stale(lock: &Path) {
+    if is_stale(lock) {
+        let _ = std::fs::remove_dir(lock);
+    }
+}
+
 /// Removes the file's [`SharedLock`] if Claude Code too would take it for abandoned.
 pub fn break_stale_lock(context: &Context) {
     let file = context.path(Key::TrustFile);
@@ -86,9 +92,8 @@ pub fn break_stale_lock(context: &Context) {
     // Another server may be breaking it too, and taking it anew.
     if is_stale(&lock)
         && let Ok(_ours) = Lock::file(context, &file)
-        && is_stale(&lock)
     {
-        let _ = std::fs::remove_dir(&lock);
+        remove_if_stale(&lock);
     }
 }
 
@@ -100,9 +105,7 @@ impl SharedLock {
         let path = lock_path(file);
         let attempt = || match std::fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                if is_stale(&path) {
-                    let _ = std::fs::remove_dir(&path);
-                }
+                remove_if_stale(&path);
                 None
             }
             made => Some(made),

@@ -114,8 +114,8 @@ impl Followed {
             }
             // When the directory changes, the transcript follows a moment after the entry.
             let has_moved = || {
-                let predicted = transcript::predicted(context, &entry.cwd, &entry.session_id);
-                !self.transcript.exists() && files::canonical_or_same(&predicted) != self.transcript
+                let predicted = || transcript::predicted(context, &entry.cwd, &entry.session_id);
+                !self.transcript.exists() && files::canonical_or_same(&predicted()) != self.transcript
             };
             if (&entry.session_id, &entry.cwd) != (&self.entry().session_id, &self.entry().cwd) || has_moved()
             {

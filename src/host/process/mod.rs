@@ -107,6 +107,11 @@ impl Process {
         std::iter::successors(Some(self.clone()), |process| Self::get(process.parent)).take(256)
     }
 
+    /// The same, within its own pane. A tmux server may be the child of anything.
+    pub fn lineage_in_pane(&self) -> impl Iterator<Item = Self> + use<> {
+        self.lineage().take_while(|process| !process.is_tmux())
+    }
+
     /// Signals it, unless its pid has gone to another process.
     pub fn signal(&self, signal: Signal) {
         if let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.pid > 1 && self.is_running()) {

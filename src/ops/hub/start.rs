@@ -111,7 +111,7 @@ pub fn end(context: &Context, look: &Look) -> Result<()> {
         // its command to end, while that command waits for this reply.
         let hub = session.claude().map(|claude| claude.process.pid);
         let is_inside = |caller: &Process| {
-            let mut parents = caller.lineage().skip(1).take_while(|parent| !parent.is_tmux());
+            let mut parents = caller.lineage_in_pane().skip(1);
             caller.name == "ccs" && parents.any(|parent| Some(parent.pid) == hub)
         };
         if let Some(caller) = context.caller.pid.and_then(Process::get).filter(is_inside) {

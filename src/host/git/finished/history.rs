@@ -52,12 +52,16 @@ pub fn heads(
         };
         names.push(name.lines().next().unwrap_or("").trim_start_matches("ref: ").to_owned());
     }
-    let main = if is_on_a_branch(context, repository)? { "HEAD" } else { "refs/remotes/origin/HEAD" };
-    let asked = [main, "refs/remotes/origin/HEAD"].into_iter().chain(names.iter().map(String::as_str));
+    let main_lines: Vec<_> = is_on_a_branch(context, repository)?
+        .then_some("HEAD")
+        .into_iter()
+        .chain(["refs/remotes/origin/HEAD"])
+        .collect();
+    let asked = main_lines.iter().copied().chain(names.iter().map(String::as_str));
     let found =
         repository.git(context, &["cat-file", "--batch-check=%(objectname)"])?.input(lines(asked)).text()?;
     let mut commits = found.lines().map(|line| is_object_id(line).then(|| line.to_owned()));
-    let targets = commits.by_ref().take(2).flatten().collect();
+    let targets = commits.by_ref().take(main_lines.len()).flatten().collect();
     let head = |name: &String| Head {
         branch: name.strip_prefix("refs/heads/").map(str::to_owned),
         commit: commits.next().flatten(),

@@ -48,8 +48,8 @@ pub fn among(
             [only] => Some(only.to_owned()),
             _ => git.merge_base([tip].into_iter().chain(targets.iter().map(String::as_str)))?,
         };
-        // If every target is the base, nothing has happened there that could be a squash.
         let has_caught_up = forks.len() > 1;
+        // If every target is the base, nothing has happened there that could be a squash.
         let base = base.filter(|base| has_caught_up || targets.iter().any(|target| target != base));
         branches.extend(base.map(|base| Branch { tip, base, has_caught_up, changes: Changes::new() }));
     }
