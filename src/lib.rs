@@ -1,9 +1,11 @@
 //! The code behind `ccsd` and `ccs`. Programs build on the socket (docs/protocol.md), not on this crate.
 //!
-//! Imports run one way: [`server`] → [`ops`] → [`rules`] and [`host`] → [`api`].
+//! Imports run one way: [`server`] → [`ops`] → [`session`] → [`worktree`] → [`host`] → [`rules`] → [`api`].
 
 pub mod api;
 pub mod host;
 pub mod ops;
 pub mod rules;
 pub mod server;
+pub mod session;
+pub mod worktree;

@@ -1,7 +1,7 @@
 use super::new::Launched;
 
 method! {
-    "adopt" needs Tmux -> Launched;
+    "adopt" needs Tmux, Destroys -> Launched;
     /// Ends a claude that runs outside ccs, and resumes its conversation in a session.
     #[derive(Default)]
     pub struct AdoptParams {

@@ -1,5 +1,5 @@
 method! {
-    "attach" needs Tmux -> Attachment;
+    "attach" needs Tmux, Changes -> Attachment;
     /// Wakes the session if it is asleep, and returns the tmux command that shows it.
     pub struct AttachParams {
         pub slug: String,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 method! {
-    "config" needs Nothing -> Config;
+    "config" needs Nothing, Reads -> Config;
     /// Lists every setting with its value and where that came from.
     pub struct ConfigParams {}
 }

@@ -1,5 +1,5 @@
 method! {
-    "doctor" needs Nothing -> Diagnosis;
+    "doctor" needs Nothing, Reads -> Diagnosis;
     /// Checks what ccs depends on, and changes nothing.
     pub struct DoctorParams {}
 }

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use super::Outcome;
 
 method! {
-    "gc.plan" needs Tmux -> GcPlan;
+    "gc.plan" needs Tmux, Reads -> GcPlan;
     /// Tells which stopped sessions, scratch directories and worktrees are finished, and why the rest are kept.
     pub struct GcPlanParams {}
 }
 
 method! {
-    "gc.apply" needs Tmux -> GcReport;
+    "gc.apply" needs Tmux, Destroys -> GcReport;
     /// Removes the planned items, judging each afresh first. Nothing that an item claims is taken on trust.
     pub struct GcApplyParams {
         /// Any of a plan's items. Those that it keeps are passed over.

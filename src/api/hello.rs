@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 method! {
-    "hello" needs Nothing -> Greeting;
+    "hello" needs Nothing, Reads -> Greeting;
     /// Makes the connection's later requests run as this caller would have run them.
     pub struct HelloParams {
         /// The absolute directory that relative paths start from.

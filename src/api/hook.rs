@@ -1,7 +1,7 @@
 use super::Done;
 
 method! {
-    "hook" needs Tmux -> Done;
+    "hook" needs Tmux, Changes -> Done;
     /// Notes that the caller's session changed its conversation or exited. Claude Code's hooks call it.
     pub struct HookParams {
         pub event: HookEvent,

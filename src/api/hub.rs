@@ -1,13 +1,13 @@
 use super::attach::Attachment;
 
 method! {
-    "hub.status" needs Tmux -> HubStatus;
+    "hub.status" needs Tmux, Reads -> HubStatus;
     /// Tells the hub's state, and changes nothing.
     pub struct HubStatusParams {}
 }
 
 method! {
-    "hub.up" needs Tmux -> HubUp;
+    "hub.up" needs Tmux, Changes -> HubUp;
     /// Starts the hub if it is not running, and leaves a healthy one alone.
     pub struct HubUpParams {
         /// End a pause, and start a hub that was given up on.
@@ -17,7 +17,7 @@ method! {
 }
 
 method! {
-    "hub.restart" needs Tmux -> HubUp;
+    "hub.restart" needs Tmux, Destroys -> HubUp;
     /// Ends the hub and starts it again, whatever its state.
     pub struct HubRestartParams {
         /// Go on with the same conversation.
@@ -27,13 +27,13 @@ method! {
 }
 
 method! {
-    "hub.down" needs Tmux -> HubDown;
+    "hub.down" needs Tmux, Destroys -> HubDown;
     /// Ends the hub, and keeps `hub.up` from starting it until it is forced.
     pub struct HubDownParams {}
 }
 
 method! {
-    "hub.attach" needs Tmux -> Attachment;
+    "hub.attach" needs Tmux, Changes -> Attachment;
     /// Returns the tmux command that shows the hub.
     pub struct HubAttachParams {}
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::ls::Worktree;
 
 method! {
-    "kill" needs Tmux -> Killed;
+    "kill" needs Tmux, Destroys -> Killed;
     /// Ends a session and dismisses its conversation. No file is deleted.
     pub struct KillParams {
         pub slug: Option<String>,

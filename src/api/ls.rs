@@ -6,7 +6,7 @@ use super::Labels;
 macro_rules! listing_method {
     ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident) => {
         method! {
-            $name needs Tmux -> $output;
+            $name needs Tmux, Reads -> $output;
             $(#[$meta])*
             #[derive(Default)]
             pub struct $params {

@@ -17,9 +17,9 @@ macro_rules! wire {
     )*};
 }
 
-/// Declares a method: its name, what it needs, its result and its parameters.
+/// Declares a method: its name, what it needs, its effect, its result and its parameters.
 macro_rules! method {
-    ($name:literal needs $needs:ident -> $output:ty; $(#[$meta:meta])* pub struct $params:ident $fields:tt) => {
+    ($name:literal needs $needs:ident, $effect:ident -> $output:ty; $(#[$meta:meta])* pub struct $params:ident $fields:tt) => {
         wire! {
             $(#[$meta])*
             #[serde(deny_unknown_fields)]
@@ -28,6 +28,7 @@ macro_rules! method {
         impl $crate::api::Method for $params {
             const NAME: &'static str = $name;
             const NEEDS: $crate::api::Needs = $crate::api::Needs::$needs;
+            const EFFECT: $crate::api::Effect = $crate::api::Effect::$effect;
             type Output = $output;
         }
     };
@@ -73,7 +74,19 @@ pub type Labels = BTreeMap<String, String>;
 pub trait Method: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &'static str;
     const NEEDS: Needs;
+    const EFFECT: Effect;
     type Output: Serialize + DeserializeOwned + JsonSchema + Clone + Send + 'static;
+}
+
+/// The most that a call can do.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    /// It changes nothing that the user would notice.
+    Reads,
+    Changes,
+    /// It ends a process or removes files.
+    Destroys,
 }
 
 /// What is checked before a method runs. Each includes those before it.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Labels;
 
 method! {
-    "new" needs Tmux -> Launched;
+    "new" needs Tmux, Changes -> Launched;
     /// Starts a session, or returns the one that the directory already has.
     #[derive(Default)]
     pub struct NewParams {

@@ -1,7 +1,7 @@
 use super::new::Launched;
 
 method! {
-    "promote" needs Tmux -> Launched;
+    "promote" needs Tmux, Changes -> Launched;
     /// Makes a scratch session permanent: moves its directory, and resumes its conversation there.
     pub struct PromoteParams {
         /// The scratch session, such as `tmp-1a2b3c4d`.

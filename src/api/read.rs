@@ -1,7 +1,7 @@
 use super::wait::TurnOutcome;
 
 method! {
-    "read" needs Tmux -> Reading;
+    "read" needs Tmux, Reads -> Reading;
     /// Gives the last turns of a session's conversation, or its screen. It wakes nothing.
     pub struct ReadParams {
         pub slug: String,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Outcome;
 
 method! {
-    "reap.plan" needs Tmux -> ReapPlan;
+    "reap.plan" needs Tmux, Reads -> ReapPlan;
     /// Tells which sessions have been idle long enough to be put to sleep.
     pub struct ReapPlanParams {
         /// The limit, in place of `CCS_ENGINE_IDLE_KILL_MS`. With 0, nothing is reaped.
@@ -12,7 +12,7 @@ method! {
 }
 
 method! {
-    "reap.apply" needs Tmux -> ReapReport;
+    "reap.apply" needs Tmux, Changes -> ReapReport;
     /// Puts the planned sessions to sleep, looking at each again first.
     pub struct ReapApplyParams {
         /// Any of a plan's items. Those that it keeps are passed over.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 method! {
-    "resolve" needs Settings -> Resolved;
+    "resolve" needs Settings, Reads -> Resolved;
     /// Tells which slug and directory a target stands for, and creates nothing.
     pub struct ResolveParams {
         /// A path, a ghq repository or `repo@branch`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 macro_rules! filtered_method {
     ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident) => {
         method! {
-            $name needs Tmux -> $output;
+            $name needs Tmux, Reads -> $output;
             $(#[$meta])*
             #[derive(Default)]
             pub struct $params {
@@ -33,7 +33,7 @@ filtered_method! {
 }
 
 method! {
-    "restore.apply" needs Tmux -> RestoreReport;
+    "restore.apply" needs Tmux, Changes -> RestoreReport;
     /// Brings the planned conversations back, all at once, looking at each again first.
     #[derive(Default)]
     pub struct RestoreApplyParams {

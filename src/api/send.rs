@@ -1,5 +1,5 @@
 method! {
-    "send" needs Tmux -> Sent;
+    "send" needs Tmux, Changes -> Sent;
     /// Puts one message into a session as the user's own words, waking the session if need be and waiting
     /// for a running turn to end.
     pub struct SendParams {

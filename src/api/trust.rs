@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 method! {
-    "trust" needs Settings -> Trusted;
+    "trust" needs Settings, Changes -> Trusted;
     /// Records the user's consent for Claude Code to work in a directory.
     pub struct TrustParams {
         /// A path, a ghq repository or `repo@branch`.

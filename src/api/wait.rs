@@ -1,5 +1,5 @@
 method! {
-    "wait" needs Tmux -> Waited;
+    "wait" needs Tmux, Reads -> Waited;
     /// Waits until sessions have finished their turns, need a person or have stopped.
     pub struct WaitParams {
         pub slugs: Vec<String>,

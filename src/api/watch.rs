@@ -11,7 +11,7 @@ listing_method! {
 }
 
 method! {
-    "unwatch" needs Nothing -> super::Done;
+    "unwatch" needs Nothing, Reads -> super::Done;
     /// Ends a subscription of this connection.
     pub struct UnwatchParams {
         pub subscription: u64,

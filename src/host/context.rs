@@ -52,7 +52,7 @@ pub trait Link: Send + Sync {
     fn unsubscribe(&self, subscription: u64) -> bool;
 }
 
-pub type Sequel = Box<dyn FnOnce(&Context) + Send>;
+pub type AfterReply = Box<dyn FnOnce(&Context) + Send>;
 
 /// One request's view of the world. Nothing in it outlives the request.
 pub struct Context {
@@ -61,7 +61,7 @@ pub struct Context {
     pub config_file: PathBuf,
     link: Option<Arc<dyn Link>>,
     warnings: Mutex<Vec<String>>,
-    sequel: Mutex<Option<Sequel>>,
+    after_reply: Mutex<Option<AfterReply>>,
     tmux: OnceLock<Option<PathBuf>>,
     pub(super) ghq: OnceLock<Result<Ghq>>,
     pub exiting: Exiting,
@@ -93,14 +93,14 @@ impl Context {
         };
         let (settings, mut warnings) = Settings::new(&caller.env, &config_file, &text);
         warnings.extend(problem);
-        let (warnings, sequel) = (Mutex::new(warnings), Mutex::default());
+        let (warnings, after_reply) = (Mutex::new(warnings), Mutex::default());
         Self {
             caller,
             settings,
             config_file,
             link,
             warnings,
-            sequel,
+            after_reply,
             tmux: OnceLock::new(),
             ghq: OnceLock::new(),
             exiting: Exiting::default(),
@@ -221,10 +221,10 @@ impl Context {
 
     /// Runs `work` once the reply is on its way. The server stays until it is done.
     pub fn after_reply(&self, work: impl FnOnce(&Context) + Send + 'static) {
-        *self.sequel.lock().unwrap() = Some(Box::new(work));
+        *self.after_reply.lock().unwrap() = Some(Box::new(work));
     }
 
-    pub fn take_sequel(&self) -> Option<Sequel> {
-        self.sequel.lock().unwrap().take()
+    pub fn take_after_reply(&self) -> Option<AfterReply> {
+        self.after_reply.lock().unwrap().take()
     }
 }

@@ -2,11 +2,6 @@
 
 use std::path::Path;
 
-use super::launch::{self, Launch};
-use super::sessions::{Session, Sessions};
-use super::stop::Family;
-use super::target::{Kind, Target, reserved_for_hub};
-use super::{ready, restore, trust, wake};
 use crate::api::adopt::AdoptParams;
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
@@ -21,6 +16,11 @@ use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::target;
 use crate::rules::text::shell_path;
+use crate::session::launch::{self, Launch};
+use crate::session::observe::{Session, Sessions};
+use crate::session::stop::Family;
+use crate::session::target::{Kind, Target, reserved_for_hub};
+use crate::session::{ready, restorable, trust, wake};
 
 pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     let Target { place, slug, kind } = &Target::resolve(context, &params.target)?;
@@ -148,7 +148,7 @@ fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entr
         return Err(Code::NoTranscript.error(message).hint("send it a message first, or use `ccs new`"));
     };
     let record = records::find(context, session_id)?;
-    if let Some(reason) = restore::obstacle(context, cwd, Some(&file), record.as_ref()) {
+    if let Some(reason) = restorable::obstacle(context, cwd, Some(&file), record.as_ref()) {
         let message = format!("claude (pid {pid}) cannot be adopted: {reason}");
         return Err(Code::Fail.error(message).hint("it was left running"));
     }

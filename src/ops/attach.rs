@@ -1,24 +1,9 @@
-use super::sessions::{Locked, Session, Sessions, State};
-use super::wake;
+use crate::api::Result;
 use crate::api::attach::{AttachParams, Attachment};
-use crate::api::{Code, Result};
 use crate::host::context::Context;
+use crate::session::attach;
+use crate::session::observe::Sessions;
 
 pub fn run(context: &Context, params: AttachParams) -> Result<Attachment> {
-    to(context, Sessions::observe(context)?.find(&params.slug)?)
-}
-
-pub fn to(context: &Context, session: &Session) -> Result<Attachment> {
-    if session.state == State::Asleep {
-        let locked = Locked::again(context, session)?;
-        match (locked.session.state == State::Asleep).then(|| wake::run(context, &locked.session)) {
-            // The pane shows what claude is waiting for, and a person is about to see it.
-            Some(Err(error)) if error.code() == Code::NotRegistered => context.warn(error.message),
-            woken => drop(woken.transpose()?),
-        }
-    }
-    let verb = if context.variable("TMUX").is_some() { "switch-client" } else { "attach-session" };
-    let program = context.tmux_program()?.to_string_lossy().into_owned();
-    let command = vec![program, verb.to_owned(), "-t".to_owned(), format!("={}:", session.pane.session)];
-    Ok(Attachment { slug: session.slug.clone(), command })
+    attach::to(context, Sessions::observe(context)?.find(&params.slug)?)
 }

@@ -1,12 +1,12 @@
 //! Following `/clear`, `/resume` and `/exit`, of which nothing else is left once claude has gone.
 
-use super::sessions::{Session, Sessions};
 use crate::api::hook::{HookEvent, HookParams};
 use crate::api::{Done, Result};
 use crate::host::context::Context;
 use crate::host::{records, tmux};
 use crate::rules::record::{self, Fate, Options, Record};
 use crate::rules::target;
+use crate::session::observe::{Session, Sessions};
 
 /// It takes no lock on the place, since whoever holds that may be waiting for this very claude.
 pub fn run(context: &Context, params: HookParams) -> Result<Done> {

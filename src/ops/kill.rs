@@ -1,8 +1,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::sessions::{Locked, Session, Sessions};
-use super::stop::{self, Family};
 use crate::api::kill::{KillParams, Killed};
 use crate::api::{Code, Error, Result};
 use crate::host::claude::registry::Claude;
@@ -12,6 +10,9 @@ use crate::host::git::{self, linked};
 use crate::host::process::{Process, Tree};
 use crate::rules::launch::resume_line;
 use crate::rules::settings::Key;
+use crate::session::hold::Locked;
+use crate::session::observe::{Session, Sessions};
+use crate::session::stop::{self, Family};
 
 /// How long a caller that is about to be ended gets to print the reply.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -98,7 +99,7 @@ fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
         tmux: Some(session.pane.session.clone()),
         ..report(context, session.id.as_deref(), session.place.as_deref())
     };
-    if let Some(newer) = super::wake::unrecorded(context, &locked.sessions, session) {
+    if let Some(newer) = crate::session::wake::unrecorded(context, &locked.sessions, session) {
         context.warn(format!(
             "conversation {newer} in the same directory is newer, and may be the one to resume"
         ));

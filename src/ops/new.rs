@@ -1,20 +1,19 @@
-use std::collections::HashSet;
-
-use super::launch::{self, Launch};
-use super::sessions::{Session, Sessions, State};
-use super::target::{Kind, Target, reserved_for_hub};
-use super::{ready, wake};
 use crate::api::new::{Launched, NewParams};
 use crate::api::{Code, Labels, Result};
 use crate::host::claude::{login, transcript, trust};
 use crate::host::context::Context;
-use crate::host::git::checkout;
 use crate::host::lock::Lock;
 use crate::host::{records, scratch, tmux};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options};
 use crate::rules::settings::Key;
 use crate::rules::{message, target};
+use crate::session::launch::{self, Launch};
+use crate::session::observe::{Session, Sessions, State};
+use crate::session::slots::ensure_scratch_slot;
+use crate::session::target::{Kind, Target, reserved_for_hub};
+use crate::session::{ready, wake};
+use crate::worktree::make;
 
 pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
     let params = checked(params)?;
@@ -27,7 +26,7 @@ pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
     let _place = Lock::place(context, &target.place)?;
     if let Kind::Branch { repo, branch } = &target.kind {
         // `feat/x` must not be answered with the session of `feat-x`.
-        checkout::exists(context, repo, branch)?;
+        make::exists(context, repo, branch)?;
     }
     let sessions = Sessions::observe(context)?;
     // A pane whose directory cannot be told is taken to be this one's by its name.
@@ -175,7 +174,7 @@ fn create(
     let started = match &target.kind {
         Kind::Directory => launch.start(context, sessions)?,
         Kind::Branch { repo, branch } => {
-            checkout::ensure(context, repo, branch, params.base.as_deref())?;
+            make::ensure(context, repo, branch, params.base.as_deref())?;
             launch.start(context, sessions)?
         }
         Kind::Scratch => {
@@ -224,21 +223,4 @@ fn take_given_id(context: &Context, launch: &mut Launch) -> Result<Lock> {
         }
     }
     Ok(lock)
-}
-
-pub fn ensure_scratch_slot(context: &Context) -> Result<()> {
-    let (sessions, root) = (Sessions::observe(context)?, scratch::root(context));
-    let starting = sessions
-        .managed
-        .iter()
-        .filter(|session| session.is_running())
-        .filter_map(|session| session.place.as_ref());
-    let places = sessions.claudes().map(|claude| &claude.entry.cwd).chain(starting);
-    let taken = places.filter(|place| place.parent() == Some(&root)).collect::<HashSet<_>>().len() as u64;
-    let slots = context.settings.number(Key::ScratchSlots);
-    if taken >= slots {
-        let hint = "end one with `ccs kill`, or raise CCS_SCRATCH_SLOTS";
-        return Err(Code::ScratchFull.error(format!("all {slots} scratch slots are taken")).hint(hint));
-    }
-    Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::sessions::{Session, Sessions};
 use crate::api::read::{ReadParams, Reading, Turn};
 use crate::api::wait::TurnOutcome;
 use crate::api::{Code, Result};
@@ -11,6 +10,7 @@ use crate::host::context::Context;
 use crate::host::{clock, records, tmux};
 use crate::rules::transcript::unwrapped;
 use crate::rules::turn::{Event, FLUSH_MS, Outcome, Progress, Stamped};
+use crate::session::observe::{Session, Sessions};
 
 pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
     if turns == Some(0) || (screen && turns.is_some()) {

@@ -3,10 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::launch::{self, Launch};
-use super::sessions::{Locked, Session, Sessions};
-use super::stop::{self, Family};
-use super::wake;
 use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
 use crate::api::{Code, Outcome, Result};
 use crate::host::claude::registry::Entry;
@@ -15,9 +11,14 @@ use crate::host::context::Context;
 use crate::host::process::Tree;
 use crate::host::{clock, failpoint, files, records, tmux};
 use crate::rules::pane::Start;
-use crate::rules::reap::{self, Facts, Verdict};
+use crate::rules::reap::{self, Facts, ReapChoice};
 use crate::rules::record::{Fate, Options, Record};
 use crate::rules::settings::Key;
+use crate::session::hold::Locked;
+use crate::session::launch::{self, Launch};
+use crate::session::observe::{Session, Sessions};
+use crate::session::stop::{self, Family};
+use crate::session::wake;
 
 /// The pane option that holds when the reaper first found the pane without its last viewer, or of unknown age.
 const STAMP: &str = "@ccs_unviewed_since";
@@ -30,8 +31,8 @@ pub fn plan(context: &Context, params: ReapPlanParams) -> Result<ReapPlan> {
     let item = |session: &Session| {
         let idle_since = clocks.get(&session.pane.id).copied();
         let (action, reason) = match judge(context, session, &records, idle_since, limit) {
-            Verdict::Reap(reason) => (ReapAction::Reap, reason),
-            Verdict::Keep(reason) => (ReapAction::Keep, reason),
+            ReapChoice::Reap(reason) => (ReapAction::Reap, reason),
+            ReapChoice::Keep(reason) => (ReapAction::Keep, reason),
         };
         let (slug, session_id, path) = (session.slug.clone(), session.id.clone(), session.place.clone());
         let rss_mb = Family::of(&tree, &sessions, session).rss_mb();
@@ -45,8 +46,8 @@ pub fn apply(context: &Context, params: ReapApplyParams) -> Result<ReapReport> {
         let (outcome, reason) = match (item.action == ReapAction::Reap).then(|| put_to_sleep(context, &item))
         {
             None => (Outcome::Kept, item.reason),
-            Some(Ok(Verdict::Reap(reason))) => (Outcome::Done, reason),
-            Some(Ok(Verdict::Keep(reason))) => (Outcome::Kept, reason),
+            Some(Ok(ReapChoice::Reap(reason))) => (Outcome::Done, reason),
+            Some(Ok(ReapChoice::Keep(reason))) => (Outcome::Kept, reason),
             Some(Err(error)) if [Code::NotFound, Code::Working].contains(&error.code()) => {
                 (Outcome::Kept, error.message)
             }
@@ -59,17 +60,17 @@ pub fn apply(context: &Context, params: ReapApplyParams) -> Result<ReapReport> {
 }
 
 /// Judges the session again under the lock that `send` takes too, and reaps it if nothing has changed.
-fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<Verdict> {
+fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<ReapChoice> {
     context.progress(format!("putting {} to sleep", item.slug));
     let Locked { session, sessions, lock: _lock } = &Locked::find(context, &item.slug)?;
     let records = records::launched(context)?;
     let idle_since = clocks(context, std::slice::from_ref(session))?.remove(&session.pane.id);
     let verdict = judge(context, session, &records, idle_since, item.idle_ms);
-    let (Verdict::Reap(_), Some((id, place))) = (&verdict, session.conversation()) else {
+    let (ReapChoice::Reap(_), Some((id, place))) = (&verdict, session.conversation()) else {
         return Ok(verdict);
     };
     if (&session.id, idle_since) != (&item.session_id, item.idle_since) {
-        return Ok(Verdict::Keep("it has been used since the plan".into()));
+        return Ok(ReapChoice::Keep("it has been used since the plan".into()));
     }
 
     // The record comes first: it is what makes the session asleep, not stopped, if the server dies below.
@@ -109,7 +110,7 @@ fn judge(
     records: &[Record],
     idle_since: Option<u64>,
     limit: u64,
-) -> Verdict {
+) -> ReapChoice {
     let entry = session.entry();
     let mut facts = Facts {
         hub: session.is_hub(context),
@@ -123,7 +124,7 @@ fn judge(
         ..Facts::default()
     };
     // These cost a process and a whole transcript, so they are looked at only when nothing else keeps it.
-    if let (Verdict::Reap(_), Some(entry)) = (reap::decide(&facts, limit), entry) {
+    if let (ReapChoice::Reap(_), Some(entry)) = (reap::decide(&facts, limit), entry) {
         let is_used = |record: &Record| record.id == entry.session_id && record.used;
         let used = entry.prompted_at.is_some() || records.iter().any(is_used);
         facts.directory_gone = !entry.cwd.is_dir();

@@ -1,15 +1,15 @@
-use super::sessions::Sessions;
-use super::target::{Kind, Target};
 use crate::api::Result;
 use crate::api::resolve::{ResolveParams, Resolved};
 use crate::host::context::Context;
+use crate::session::observe::Sessions;
+use crate::session::target::{Kind, Target};
 
 pub fn run(context: &Context, params: ResolveParams) -> Result<Resolved> {
     let Target { place, mut slug, kind } = Target::either(context, params.target.as_deref(), params.tmp)?;
     // Without tmux there is no session that could hold the slug.
     if context.tmux_program().is_ok() {
         if kind == Kind::Scratch {
-            super::new::ensure_scratch_slot(context)?;
+            crate::session::slots::ensure_scratch_slot(context)?;
         }
         let sessions = Sessions::observe(context)?;
         let hashed = crate::rules::slug::with_hash(&slug, &place);

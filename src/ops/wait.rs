@@ -2,78 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::sessions::{Session, Sessions, State};
 use crate::api::wait::{Settled, TurnOutcome, WaitParams, Waited};
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Result};
 use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::claude::turns::{self, Followed};
 use crate::host::context::Context;
-use crate::host::{clock, failpoint, tmux};
-use crate::rules::pane::{self, Dialog};
+use crate::host::{clock, failpoint};
 use crate::rules::turn::{self, Outcome, Tail};
-
-/// How often to look for what leaves no file event: a SIGKILL, a start-up dialog, a caller that has left.
-const TICK: Duration = Duration::from_millis(500);
-
-/// Sleeping until files change, for as long as the caller cares to.
-pub(super) struct Vigil {
-    pub changes: Changes,
-    deadline: Option<Instant>,
-}
-
-impl Vigil {
-    pub fn new(timeout_ms: Option<u64>) -> Self {
-        let deadline = timeout_ms.and_then(|limit| Instant::now().checked_add(Duration::from_millis(limit)));
-        Self { changes: Changes::default(), deadline }
-    }
-
-    /// Returns the paths that changed, by the epoch time `due` at the latest. Fails once the time is up, the
-    /// caller has left or the server is to stop, with the state of things and the next step from `explain`.
-    pub fn pause(
-        &mut self,
-        context: &Context,
-        due: Option<u64>,
-        explain: impl FnOnce() -> (String, String),
-    ) -> Result<HashSet<PathBuf>> {
-        let left = self.deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let until_due = due.map_or(TICK, |due| Duration::from_millis(due.saturating_sub(clock::now_ms())));
-        let paths = self.changes.wait(TICK.min(left).min(until_due));
-        context.exiting.collect();
-        let (code, cause) = match () {
-            () if left.is_zero() => (Code::Timeout, "timed out"),
-            () if context.is_abandoned() => (Code::Server, "the server was told to stop"),
-            () => return Ok(paths),
-        };
-        let (state, hint) = explain();
-        Err(code.error(format!("{cause}: {state}")).hint(hint))
-    }
-}
-
-/// What a claude that is not yet done is doing.
-pub(super) fn activity(followed: &Followed) -> String {
-    match followed.status() {
-        "idle" => "has only just become idle, and may be between two turns".into(),
-        status => format!("is still working ({status})"),
-    }
-}
-
-pub(super) fn backgrounded(slug: &str) -> Error {
-    Code::Backgrounded
-        .error(format!("the conversation of {slug} was moved to the background, where ccs cannot follow it"))
-        .hint(format!("go on with it through `ccs attach {slug}` or `claude agents`"))
-}
-
-/// What the claude in a pane asks before it registers, if anything.
-pub(super) fn start_up_dialog(context: &Context, session: &Session) -> Option<&'static str> {
-    Some(match pane::dialog(&tmux::screen(context, &session.pane.id).ok()?)? {
-        Dialog::Trust => "trust",
-        Dialog::FirstRun => "login",
-        Dialog::Other => "dialog open",
-    })
-}
+use crate::session::follow::{TICK, Waiter, activity, backgrounded, start_up_dialog};
+use crate::session::observe::{Sessions, State};
 
 struct Awaited {
     slug: String,
@@ -93,8 +33,8 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
             .error("no session to wait for")
             .hint("name one or more; `ccs ls` lists them"));
     }
-    let mut vigil = Vigil::new(params.timeout_ms);
-    vigil.changes.watch(&registry::directory(context));
+    let mut waiter = Waiter::new(params.timeout_ms);
+    waiter.changes.watch(&registry::directory(context));
     let sessions = Sessions::observe(context)?;
     let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
@@ -128,12 +68,12 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
                     || (checks_pulse && !followed.claude.process.is_running())
             };
             if awaited.followed.as_ref().is_some_and(is_stale) {
-                awaited.look(context, &mut vigil.changes);
+                awaited.look(context, &mut waiter.changes);
             }
             // One listing serves all that need it, and none is made while every claude is known.
             if awaited.followed.is_none() {
                 let listing = sessions.take().map_or_else(|| Sessions::observe(context), Ok)?;
-                awaited.find(context, sessions.insert(listing), &mut vigil.changes);
+                awaited.find(context, sessions.insert(listing), &mut waiter.changes);
             }
         }
         sessions = None;
@@ -143,7 +83,7 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
         }
         failpoint::reach("wait-looked");
         let due = working.iter().filter_map(|awaited| awaited.due).min();
-        paths = vigil.pause(context, due, || unfinished(&working))?;
+        paths = waiter.pause(context, due, || unfinished(&working))?;
     }
 }
 

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::ls;
 use crate::api::ls::{LsParams, Row};
 use crate::api::watch::{NOTIFICATION, Subscribed, UnwatchParams, WatchEvent, WatchEventKind, WatchParams};
 use crate::api::{Code, Done, Result};
@@ -15,6 +14,7 @@ use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::context::Context;
 use crate::host::{clock, files};
+use crate::session::listing;
 
 /// How often to see whether anyone still listens.
 const TICK: Duration = Duration::from_millis(500);
@@ -33,7 +33,7 @@ pub fn run(context: &Context, WatchParams { long, mcp, labels }: WatchParams) ->
     let mut changes = Changes::default();
     changes.watch(&registry::directory(context));
     let params = LsParams { long, mcp, labels };
-    let rows = ls::list(context, &params, false)?.sessions;
+    let rows = listing::list(context, &params, false)?.sessions;
     let subscription = link.subscribe();
     context.after_reply(move |context| {
         let mut watch = Watch { context, subscription, params, sent: None };
@@ -110,7 +110,7 @@ impl Watch<'_> {
             let before = self.sent.as_ref().and_then(|sent| sent.get(&row.slug));
             row.status == "starting" && before.is_some_and(|before| before.pid.is_some())
         };
-        let list = || ls::list(self.context, &self.params, false).map(|listing| listing.sessions);
+        let list = || listing::list(self.context, &self.params, false).map(|listing| listing.sessions);
         let settled = || Some(list()).filter(|rows| !rows.iter().flatten().any(is_exiting));
         clock::poll(AFTERMATH, settled).unwrap_or_else(list)
     }

@@ -6,7 +6,7 @@ use crate::api::config::Source;
 use crate::api::hub::HubState;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Pane {
+pub enum Presence {
     #[default]
     Absent,
     Stopped,
@@ -17,7 +17,7 @@ pub enum Pane {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Facts {
     pub paused: bool,
-    pub pane: Pane,
+    pub presence: Presence,
     /// By its screen, by its last turn, or by what `claude auth status` says.
     pub logged_out: bool,
     /// It should have a Remote Control link, and has none.
@@ -31,14 +31,14 @@ pub struct Facts {
 
 /// The first row that applies.
 pub fn state(facts: &Facts) -> HubState {
-    let state = match facts.pane {
+    let state = match facts.presence {
         _ if facts.paused => return HubState::Paused,
-        Pane::Absent => HubState::Absent,
+        Presence::Absent => HubState::Absent,
         _ if facts.logged_out => HubState::NeedsLogin,
-        Pane::Stopped => HubState::Stopped,
-        Pane::Starting => HubState::Starting,
-        Pane::Live if facts.lacks_link => HubState::NoRc,
-        Pane::Live => return HubState::Healthy,
+        Presence::Stopped => HubState::Stopped,
+        Presence::Starting => HubState::Starting,
+        Presence::Live if facts.lacks_link => HubState::NoRc,
+        Presence::Live => return HubState::Healthy,
     };
     if facts.braked { HubState::NeedsAttention } else { state }
 }
@@ -120,8 +120,8 @@ mod tests {
 
     use super::*;
 
-    fn with(pane: Pane) -> Facts {
-        Facts { pane, ..Facts::default() }
+    fn with(presence: Presence) -> Facts {
+        Facts { presence, ..Facts::default() }
     }
 
     fn brake(config: &str) -> Brake {
@@ -130,16 +130,16 @@ mod tests {
 
     #[test]
     fn states_and_steps() {
-        let (live, stopped) = (with(Pane::Live), with(Pane::Stopped));
+        let (live, stopped) = (with(Presence::Live), with(Presence::Stopped));
         let unlinked = Facts { lacks_link: true, ..live };
         for (facts, expected, next) in [
             (live, Healthy, Step::Leave),
             (Facts { braked: true, ..live }, Healthy, Step::Leave),
             (Facts { paused: true, braked: true, ..live }, Paused, Step::Refuse(Paused)),
-            (with(Pane::Absent), Absent, Step::Start),
-            (Facts { logged_out: true, ..with(Pane::Absent) }, Absent, Step::Start),
+            (with(Presence::Absent), Absent, Step::Start),
+            (Facts { logged_out: true, ..with(Presence::Absent) }, Absent, Step::Start),
             (stopped, Stopped, Step::Start),
-            (with(Pane::Starting), Starting, Step::Refuse(Starting)),
+            (with(Presence::Starting), Starting, Step::Refuse(Starting)),
             (Facts { logged_out: true, ..stopped }, NeedsLogin, Step::Refuse(NeedsLogin)),
             (Facts { logged_out: true, ..live }, NeedsLogin, Step::Refuse(NeedsLogin)),
             (Facts { logged_out: true, ..unlinked }, NeedsLogin, Step::Refuse(NeedsLogin)),
@@ -156,15 +156,15 @@ mod tests {
 
     #[test]
     fn under_no_facts_is_a_hub_ended_that_is_in_use_or_one_started_against_a_pause_or_the_brake() {
-        for pane in [Pane::Absent, Pane::Stopped, Pane::Starting, Pane::Live] {
+        for presence in [Presence::Absent, Presence::Stopped, Presence::Starting, Presence::Live] {
             for bits in 0..64 {
                 let [paused, logged_out, lacks_link, cannot_link, in_use, braked] =
                     std::array::from_fn(|bit| bits >> bit & 1 == 1);
-                let facts = Facts { paused, pane, logged_out, lacks_link, cannot_link, in_use, braked };
+                let facts = Facts { paused, presence, logged_out, lacks_link, cannot_link, in_use, braked };
                 let allowed = match step(&facts) {
-                    Step::Start => matches!(pane, Pane::Absent | Pane::Stopped),
+                    Step::Start => matches!(presence, Presence::Absent | Presence::Stopped),
                     Step::Relink => {
-                        pane == Pane::Live && lacks_link && !(in_use || logged_out || cannot_link)
+                        pane == Presence::Live && lacks_link && !(in_use || logged_out || cannot_link)
                     }
                     _ => continue,
                 };

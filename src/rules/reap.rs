@@ -24,13 +24,13 @@ pub struct Facts<'a> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Verdict {
+pub enum ReapChoice {
     Reap(String),
     Keep(String),
 }
 
 /// The first row that applies keeps the session.
-pub fn decide(facts: &Facts, limit_ms: u64) -> Verdict {
+pub fn decide(facts: &Facts, limit_ms: u64) -> ReapChoice {
     let idle = format!("idle for {}", span(facts.idle_ms.unwrap_or(0)));
     let rows = [
         (limit_ms == 0, "reaping is off".to_owned()),
@@ -50,7 +50,7 @@ pub fn decide(facts: &Facts, limit_ms: u64) -> Verdict {
     ];
     rows.into_iter()
         .find(|(applies, _)| *applies)
-        .map_or(Verdict::Reap(idle), |(_, reason)| Verdict::Keep(reason))
+        .map_or(ReapChoice::Reap(idle), |(_, reason)| ReapChoice::Keep(reason))
 }
 
 /// Whether a stamp shows that the last viewer had gone by then. tmux notes only when a viewer came,
@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_session_that_has_reached_the_limit_is_reaped() {
-        assert_eq!(decide(&idle(), 5000), Verdict::Reap("idle for 5s".into()));
+        assert_eq!(decide(&idle(), 5000), ReapChoice::Reap("idle for 5s".into()));
     }
 
     #[test]
@@ -93,7 +93,10 @@ mod tests {
             (Facts { scheduled: true, ..idle() }, 1, "scheduled"),
             (Facts { box_in_use: true, ..idle() }, 1, "input box"),
         ] {
-            assert!(matches!(decide(&facts, limit), Verdict::Keep(why) if why.contains(reason)), "{reason}");
+            assert!(
+                matches!(decide(&facts, limit), ReapChoice::Keep(why) if why.contains(reason)),
+                "{reason}"
+            );
         }
     }
 

@@ -183,14 +183,14 @@ async fn write(
 
 /// Sends the answers to one line, and then does what its calls left for afterwards.
 async fn answer(outbox: &Outbox, pending: Vec<Pending>, is_batch: bool) {
-    let (mut answers, mut sequels) = (Vec::new(), Vec::new());
+    let (mut answers, mut afterwards) = (Vec::new(), Vec::new());
     for pending in pending {
         let (answer, call) = match pending {
             Pending::Ready(answer) => (answer, None),
             Pending::Running(task) => task.await.unwrap_or_default(),
         };
         answers.extend(answer);
-        sequels.extend(call.and_then(|call| call.sequel.lock().unwrap().take()));
+        afterwards.extend(call.and_then(|call| call.after_reply.lock().unwrap().take()));
     }
     let send = async {
         let line = if is_batch && !answers.is_empty() { Some(Line::batch(&answers)) } else { answers.pop() };
@@ -199,10 +199,10 @@ async fn answer(outbox: &Outbox, pending: Vec<Pending>, is_batch: bool) {
         }
     };
     let follow_up = async {
-        let start = |(context, sequel): (_, crate::host::context::Sequel)| {
-            tokio::task::spawn_blocking(move || sequel(&context))
+        let start = |(context, after_reply): (_, crate::host::context::AfterReply)| {
+            tokio::task::spawn_blocking(move || after_reply(&context))
         };
-        for task in sequels.into_iter().map(start).collect::<Vec<_>>() {
+        for task in afterwards.into_iter().map(start).collect::<Vec<_>>() {
             let _ = task.await;
         }
     };
@@ -221,7 +221,7 @@ impl Connection {
         let call = Arc::new(Call {
             caller: self.caller.clone(),
             link: self.outbox.clone(),
-            sequel: Mutex::default(),
+            after_reply: Mutex::default(),
         });
         let server = self.outbox.server.clone();
         Pending::Running(tokio::spawn(async move {

@@ -79,6 +79,7 @@ impl Description {
             "params": descriptors,
             "result": result,
             "errors": [{"$ref": "#/components/errors/Failed"}],
+            "x-effect": M::EFFECT,
         }));
     }
 

@@ -12,7 +12,7 @@ use super::message::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use super::shared::Shared;
 use crate::api::ls::{AgentsParams, LsParams};
 use crate::api::{Code, Error, Method, Reply, Result};
-use crate::host::context::{Caller, Context, Link, Sequel};
+use crate::host::context::{AfterReply, Caller, Context, Link};
 use crate::host::failpoint;
 use crate::ops;
 
@@ -57,7 +57,7 @@ pub fn fill(table: &mut impl Table) {
 pub struct Call {
     pub caller: Arc<Caller>,
     pub link: Arc<dyn Link>,
-    pub sequel: Mutex<Option<(Context, Sequel)>>,
+    pub after_reply: Mutex<Option<(Context, AfterReply)>>,
 }
 
 /// Made once, since making it takes far more memory than holding it.
@@ -148,8 +148,8 @@ fn invoke<M: Method>(
             Err(failure(error))
         }
     };
-    if let Some(sequel) = context.take_sequel().filter(|_| outcome.is_ok()) {
-        *call.sequel.lock().unwrap() = Some((context, sequel));
+    if let Some(after_reply) = context.take_after_reply().filter(|_| outcome.is_ok()) {
+        *call.after_reply.lock().unwrap() = Some((context, after_reply));
     }
     let _ = answer.send(Answer::new(&outcome));
 }

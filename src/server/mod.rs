@@ -3,6 +3,7 @@
 mod connection;
 mod discover;
 mod dispatch;
+mod leftovers;
 mod listener;
 mod log;
 pub mod message;
@@ -22,7 +23,7 @@ use self::listener::Listener;
 use crate::api::{Code, Result, VERSION};
 use crate::host::context::{Caller, Context, PROGRAM_DIR};
 use crate::host::socket;
-use crate::ops::leftovers;
+
 use crate::rules::settings::{self, Key};
 
 pub use discover::document;

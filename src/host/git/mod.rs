@@ -1,7 +1,5 @@
 //! git, run so that it can neither prompt nor be pointed at another repository.
 
-pub mod checkout;
-pub mod finished;
 pub mod linked;
 
 use std::path::{Path, PathBuf};

@@ -121,7 +121,7 @@ impl Home {
     }
 
     /// Makes the directory and the first-run files. Those that are there belong to the user.
-    pub fn furnish(&self) -> Result<()> {
+    pub fn create_missing_files(&self) -> Result<()> {
         files::make_private_dir(&self.0)?;
         let rule = |command: &str| format!("Bash({command}:*)");
         let allowed = NEEDED_VERBS.iter().chain(&HARMLESS_VERBS).map(|verb| rule(&format!("ccs {verb}")));

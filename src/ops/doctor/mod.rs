@@ -3,7 +3,6 @@
 mod services;
 mod tools;
 
-use super::hub::Look;
 use crate::api::Result;
 use crate::api::doctor::{Diagnosis, DoctorParams, Finding, Level};
 use crate::api::hub::HubState;
@@ -11,9 +10,10 @@ use crate::host::context::Context;
 use crate::host::files;
 use crate::host::hub::{Home, NEEDED_VERBS};
 use crate::host::units::Role;
-use crate::rules::hub::Pane;
+use crate::rules::hub::Presence;
 use crate::rules::settings::Key;
 use crate::rules::text::shell_path;
+use crate::session::hub::Look;
 
 pub fn run(context: &Context, _: DoctorParams) -> Result<Diagnosis> {
     // This comes first, while the only warnings are the config file's.
@@ -79,7 +79,7 @@ fn hub(context: &Context) -> Option<Finding> {
         }
         HubState::Absent | HubState::Stopped => "ccs hub up".to_owned(),
         HubState::NeedsAttention => "ccs hub up --force".into(),
-        HubState::NeedsLogin if look.facts.pane == Pane::Starting => "ccs hub attach".into(),
+        HubState::NeedsLogin if look.facts.presence == Presence::Starting => "ccs hub attach".into(),
         HubState::NeedsLogin => "claude auth login && ccs hub restart --resume".into(),
         HubState::Starting => "ccs hub attach".into(),
         HubState::NoRc if look.facts.cannot_link => {

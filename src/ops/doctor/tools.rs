@@ -12,9 +12,9 @@ use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::process::Process;
 use crate::host::run::Run;
 use crate::host::{clock, files};
-use crate::ops::sessions::{Sessions, State};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
+use crate::session::observe::{Sessions, State};
 
 /// The first release that reads commands from its standard input.
 const OLDEST_TMUX: [u32; 2] = [3, 2];

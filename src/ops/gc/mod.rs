@@ -2,18 +2,18 @@
 
 mod scratch;
 mod sessions;
-mod usage;
+
 mod worktrees;
 
 use std::cell::LazyCell;
 use std::path::Path;
 
-use super::sessions::Sessions;
 use crate::api::gc::{Collected, GcAction, GcApplyParams, GcItem, GcKind, GcPlan, GcPlanParams, GcReport};
 use crate::api::{Outcome, Result};
 use crate::host::context::Context;
-use crate::rules::gc::Verdict;
-use usage::{Request, Usage};
+use crate::rules::gc::Disposal;
+use crate::session::observe::Sessions;
+use crate::session::occupancy::{Occupancy, Request};
 
 pub fn plan(context: &Context, _: GcPlanParams) -> Result<GcPlan> {
     let observed = Sessions::observe(context)?;
@@ -21,9 +21,9 @@ pub fn plan(context: &Context, _: GcPlanParams) -> Result<GcPlan> {
     let leaving = items.iter().filter(|item| item.action == GcAction::Remove);
     let leaving: Vec<_> = leaving.filter_map(|item| item.slug.clone()).collect();
     let request = Request::new(context);
-    let usage = Usage::read(&request, &observed, &leaving)?;
-    items.extend(scratch::plan(context, &usage));
-    items.extend(worktrees::plan(context, &usage)?);
+    let occupancy = Occupancy::read(&request, &observed, &leaving)?;
+    items.extend(scratch::plan(context, &occupancy));
+    items.extend(worktrees::plan(context, &occupancy)?);
     Ok(GcPlan { items })
 }
 
@@ -78,12 +78,12 @@ fn prefix(kind: GcKind) -> &'static str {
     }
 }
 
-fn not_a_candidate() -> Verdict {
-    Verdict::keep("it is gone, or is nothing that gc looks after", "run `ccs gc` again")
+fn not_a_candidate() -> Disposal {
+    Disposal::keep("it is gone, or is nothing that gc looks after", "run `ccs gc` again")
 }
 
 /// `name` is a session's slug, and otherwise the path.
-fn item(kind: GcKind, name: &str, path: Option<&Path>, verdict: Verdict) -> GcItem {
+fn item(kind: GcKind, name: &str, path: Option<&Path>, verdict: Disposal) -> GcItem {
     let blank = GcItem {
         id: format!("{}{name}", prefix(kind)),
         kind,
@@ -101,9 +101,11 @@ fn item(kind: GcKind, name: &str, path: Option<&Path>, verdict: Verdict) -> GcIt
     judged(blank, verdict)
 }
 
-fn judged(item: GcItem, verdict: Verdict) -> GcItem {
+fn judged(item: GcItem, verdict: Disposal) -> GcItem {
     match verdict {
-        Verdict::Remove(reason) => GcItem { action: GcAction::Remove, reason, ..item },
-        Verdict::Keep { reason, hint } => GcItem { action: GcAction::Keep, reason, hint: Some(hint), ..item },
+        Disposal::Remove(reason) => GcItem { action: GcAction::Remove, reason, ..item },
+        Disposal::Keep { reason, hint } => {
+            GcItem { action: GcAction::Keep, reason, hint: Some(hint), ..item }
+        }
     }
 }

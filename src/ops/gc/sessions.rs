@@ -10,12 +10,13 @@ use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::host::{clock, failpoint, records};
-use crate::ops::sessions::{Locked, Session, Sessions, State};
-use crate::ops::{launch, stop};
-use crate::rules::gc::Verdict;
+use crate::rules::gc::Disposal;
 use crate::rules::gc::session::{Facts, decide};
 use crate::rules::launch::resume_line;
 use crate::rules::record::Fate;
+use crate::session::hold::Locked;
+use crate::session::observe::{Session, Sessions, State};
+use crate::session::{launch, stop};
 
 pub fn plan(context: &Context, sessions: &Sessions) -> Vec<GcItem> {
     let tree = LazyCell::new(Tree::read);
@@ -36,7 +37,11 @@ fn is_closed(context: &Context, session: &Session) -> bool {
     is_unlinked && summary().is_some_and(|summary| summary.closed.is_some())
 }
 
-fn judge(context: &Context, session: &Session, occupant: impl FnOnce() -> Option<String>) -> Option<Verdict> {
+fn judge(
+    context: &Context,
+    session: &Session,
+    occupant: impl FnOnce() -> Option<String>,
+) -> Option<Disposal> {
     let mut facts = Facts {
         slug: &session.slug,
         status: session.status(),
@@ -59,13 +64,13 @@ fn judge(context: &Context, session: &Session, occupant: impl FnOnce() -> Option
     decide(&facts)
 }
 
-pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result<Verdict> {
+pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result<Disposal> {
     let Locked { session, sessions, lock: _lock } = &match Locked::find(context, slug) {
         Err(error) if error.code() == Code::NotFound => return Ok(not_a_candidate()),
         found => found?,
     };
     let verdict = judge(context, session, || stop::occupant(context, &Tree::read(), session));
-    let verdict = verdict.filter(|_| session.id.as_deref() == planned_id).unwrap_or_else(Verdict::changed);
+    let verdict = verdict.filter(|_| session.id.as_deref() == planned_id).unwrap_or_else(Disposal::changed);
     if !verdict.is_remove() {
         return Ok(verdict);
     }
@@ -92,12 +97,12 @@ pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result
         if let Err(error) = ended {
             context.or_warn(launch::remember(context, session, Fate::Running));
             context.or_warn(records::undismiss(context, &claude.entry.session_id));
-            return if error.code() == Code::Working { Ok(Verdict::changed()) } else { Err(error) };
+            return if error.code() == Code::Working { Ok(Disposal::changed()) } else { Err(error) };
         }
         // A claude that the user started by hand leaves their shell, with whatever else runs in it.
         if !clock::until(Duration::from_secs(2), || stop::occupant(context, &Tree::read(), session).is_none())
         {
-            return Ok(Verdict::keep(
+            return Ok(Disposal::keep(
                 "its claude was ended, but something else runs in its pane",
                 "run `ccs gc` again",
             ));

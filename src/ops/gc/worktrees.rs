@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use rayon::prelude::*;
 
-use super::usage::{Request, Usage, objection_now};
 use super::{item, not_a_candidate};
 use crate::api::Result;
 use crate::api::gc::{GcItem, GcKind};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
-use crate::host::git::finished::{self, Finding, Finished, Judged, Repository, Worktree};
 use crate::host::git::{self, WORKTREES, linked};
 use crate::host::lock::Lock;
 use crate::host::records;
-use crate::rules::gc::Verdict;
+use crate::rules::gc::Disposal;
 use crate::rules::gc::worktree::Obstacle;
 use crate::rules::record::Record;
 use crate::rules::settings::Key;
+use crate::session::occupancy::{Occupancy, Request, objection_now};
+use crate::worktree::finished::{self, Finding, Finished, Judged, Repository, Worktree};
 
 /// ghq's repositories, and those in which ccs has started a conversation.
 fn candidates(context: &Context, records: &[Record]) -> Result<Vec<Repository>> {
@@ -50,8 +50,8 @@ pub fn known_repositories(context: &Context) -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-pub fn plan(context: &Context, usage: &Usage) -> Result<Vec<GcItem>> {
-    let repositories = candidates(context, &usage.records)?;
+pub fn plan(context: &Context, occupancy: &Occupancy) -> Result<Vec<GcItem>> {
+    let repositories = candidates(context, &occupancy.records)?;
     if repositories.is_empty() {
         return Ok(Vec::new());
     }
@@ -59,16 +59,21 @@ pub fn plan(context: &Context, usage: &Usage) -> Result<Vec<GcItem>> {
     let threads = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(8);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().context("cannot start threads")?;
-    let judged: Vec<_> = pool
-        .install(|| repositories.par_iter().map(|repository| judge(context, usage, repository)).collect());
+    let judged: Vec<_> = pool.install(|| {
+        repositories.par_iter().map(|repository| judge(context, occupancy, repository)).collect()
+    });
     let items =
-        repositories.iter().zip(judged).flat_map(|(repository, judged)| items(usage, repository, judged));
+        repositories.iter().zip(judged).flat_map(|(repository, judged)| items(occupancy, repository, judged));
     Ok(items.collect())
 }
 
-fn judge<'a>(context: &Context, usage: &Usage, repository: &'a Repository) -> Vec<(&'a Worktree, Judged)> {
+fn judge<'a>(
+    context: &Context,
+    occupancy: &Occupancy,
+    repository: &'a Repository,
+) -> Vec<(&'a Worktree, Judged)> {
     let unused: Vec<_> =
-        repository.worktrees.iter().filter(|worktree| !usage.has_claude(&worktree.path)).collect();
+        repository.worktrees.iter().filter(|worktree| !occupancy.has_claude(&worktree.path)).collect();
     if unused.is_empty() {
         return Vec::new();
     }
@@ -77,7 +82,7 @@ fn judge<'a>(context: &Context, usage: &Usage, repository: &'a Repository) -> Ve
     unused.into_iter().zip(judged).collect()
 }
 
-fn items(usage: &Usage, repository: &Repository, judged: Vec<(&Worktree, Judged)>) -> Vec<GcItem> {
+fn items(occupancy: &Occupancy, repository: &Repository, judged: Vec<(&Worktree, Judged)>) -> Vec<GcItem> {
     let top = &repository.top;
     let item = |path: &Path, verdict| GcItem {
         repo: Some(top.clone()),
@@ -86,15 +91,15 @@ fn items(usage: &Usage, repository: &Repository, judged: Vec<(&Worktree, Judged)
     let one = |(worktree, Judged { head, finding }): (&Worktree, Judged)| {
         let path = &worktree.path;
         let verdict = match finding {
-            Ok(Finding::Finished(how)) => usage
+            Ok(Finding::Finished(how)) => occupancy
                 .objection(&worktree.directory(how))
-                .unwrap_or_else(|| Verdict::Remove(reason(how).into())),
+                .unwrap_or_else(|| Disposal::Remove(reason(how).into())),
             Ok(Finding::Kept(obstacle)) => obstacle.verdict(top, path),
-            Err(error) => Verdict::keep(error.message, error.data.hint.unwrap_or("mend that first".into())),
+            Err(error) => Disposal::keep(error.message, error.data.hint.unwrap_or("mend that first".into())),
         };
         GcItem { branch: head.branch, head: head.commit, ..item(path, verdict) }
     };
-    let strays = repository.strays.iter().filter(|stray| !usage.has_claude(stray));
+    let strays = repository.strays.iter().filter(|stray| !occupancy.has_claude(stray));
     let strays = strays.map(|stray| item(stray, Obstacle::Unlinked.verdict(top, stray)));
     let mut items: Vec<_> = judged.into_iter().map(one).chain(strays).collect();
     items.sort_by(|a, b| a.id.cmp(&b.id));
@@ -110,7 +115,7 @@ fn reason(finished: Finished) -> &'static str {
     }
 }
 
-pub fn remove(request: &Request, known: &[PathBuf], path: &Path, planned: &GcItem) -> Result<Verdict> {
+pub fn remove(request: &Request, known: &[PathBuf], path: &Path, planned: &GcItem) -> Result<Disposal> {
     let context = request.context;
     let Some(top) = known.iter().find(|top| Some(*top) == planned.repo.as_ref()) else {
         return Ok(not_a_candidate());
@@ -123,9 +128,9 @@ pub fn remove(request: &Request, known: &[PathBuf], path: &Path, planned: &GcIte
     let in_use = |directory: &Path| objection_now(request, directory);
     Ok(match finished::remove_if_finished(context, &repository, worktree, planned.head.as_deref(), in_use)? {
         Ok(removed) if removed.branch_stays && planned.branch.is_some() => {
-            Verdict::Remove(format!("{}; its branch stays", reason(removed.finished)))
+            Disposal::Remove(format!("{}; its branch stays", reason(removed.finished)))
         }
-        Ok(removed) => Verdict::Remove(reason(removed.finished).into()),
+        Ok(removed) => Disposal::Remove(reason(removed.finished).into()),
         Err(kept) => kept,
     })
 }

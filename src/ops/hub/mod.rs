@@ -1,13 +1,10 @@
 //! Keeping one permanent session alive, without ever restarting it blindly.
 
-mod look;
 mod start;
 
 use std::time::{Duration, Instant};
 
-pub use self::look::Look;
 use self::start::Plan;
-use super::{attach, launch, stop};
 use crate::api::attach::Attachment;
 use crate::api::hub::*;
 use crate::api::{Code, Error, Result};
@@ -20,6 +17,8 @@ use crate::host::{clock, failpoint};
 use crate::rules::hub::{self, Brake, Facts, Step};
 use crate::rules::record::Fate;
 use crate::rules::settings::Key;
+use crate::session::hub::Look;
+use crate::session::{attach, launch, stop};
 
 pub fn status(context: &Context, _: HubStatusParams) -> Result<HubStatus> {
     Ok(Look::take(context)?.status(context))

@@ -2,19 +2,19 @@
 
 use rustix::process::Signal;
 
-use super::look::Look;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::process::Process;
 use crate::host::{clock, failpoint, records, tmux};
-use crate::ops::launch::{self, Launch};
-use crate::ops::sessions::{Session, Sessions};
-use crate::ops::{restore, stop, wake};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options};
 use crate::rules::settings::Key;
 use crate::rules::target::is_session_id;
+use crate::session::hub::Look;
+use crate::session::launch::{self, Launch};
+use crate::session::observe::{Session, Sessions};
+use crate::session::{restorable, stop, wake};
 
 /// A start for which nothing is missing. Up to here, nothing has been ended.
 pub struct Plan {
@@ -26,7 +26,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(context: &Context, look: &Look, resume: bool) -> Result<Self> {
         context.program(Key::ClaudeBin)?;
-        look.home.furnish()?;
+        look.home.create_missing_files()?;
         let resumed = resume.then(|| resumable(context, look)).flatten();
         let (id, start) = resumed.unwrap_or_else(|| (uuid::Uuid::new_v4().to_string(), Start::Fresh));
         let claim = Lock::conversation(context, &id)?;
@@ -123,7 +123,7 @@ pub fn end(context: &Context, look: &Look) -> Result<()> {
 
 /// A hub that had to be started may mean a reboot. Bringing the rest back is the user's choice.
 fn suggest_restore(context: &Context) {
-    let count = match restore::plan(context, Default::default()).map(|plan| plan.ready.len()) {
+    let count = match restorable::plan(context, Default::default()).map(|plan| plan.ready.len()) {
         Ok(0) | Err(_) => return,
         Ok(1) => "1 earlier session".to_owned(),
         Ok(count) => format!("{count} earlier sessions"),

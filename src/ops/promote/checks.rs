@@ -6,10 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch};
-use crate::ops::sessions::Sessions;
 use crate::rules::settings::{Key, expand_home};
 use crate::rules::slug;
 use crate::rules::text::shell_word;
+use crate::session::observe::Sessions;
 
 fn refusal(message: String, hint: &str) -> Error {
     Code::Fail.error(message).hint(hint)

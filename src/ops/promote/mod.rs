@@ -13,9 +13,6 @@ use anyhow::Context as _;
 
 use self::checks::{destination, ensure_movable, source};
 use self::moving::{move_directory, move_transcripts, repair_worktrees};
-use super::launch::{self, Launch};
-use super::sessions::{Session, Sessions, State};
-use super::{ready, stop, target, wake};
 use crate::api::new::Launched;
 use crate::api::promote::PromoteParams;
 use crate::api::{Code, Result};
@@ -26,6 +23,9 @@ use crate::host::{failpoint, records, scratch, tmux};
 use crate::rules::record::{Fate, Options, Record};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
+use crate::session::launch::{self, Launch};
+use crate::session::observe::{Session, Sessions, State};
+use crate::session::{ready, stop, target, wake};
 
 pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     let to = &destination(context, &params.directory)?;

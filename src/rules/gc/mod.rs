@@ -7,7 +7,7 @@ pub mod squash;
 pub mod worktree;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Verdict {
+pub enum Disposal {
     Remove(String),
     /// Nothing is kept without a way forward.
     Keep {
@@ -16,7 +16,7 @@ pub enum Verdict {
     },
 }
 
-impl Verdict {
+impl Disposal {
     pub fn keep(reason: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Keep { reason: reason.into(), hint: hint.into() }
     }

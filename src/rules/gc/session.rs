@@ -1,6 +1,6 @@
 //! Which sessions are finished.
 
-use super::Verdict;
+use super::Disposal;
 use crate::rules::text::shell_word;
 
 #[derive(Debug, Clone, Default)]
@@ -23,21 +23,21 @@ pub struct Facts<'a> {
 }
 
 /// None for a session in ordinary use, which is no business of gc's.
-pub fn decide(facts: &Facts) -> Option<Verdict> {
+pub fn decide(facts: &Facts) -> Option<Disposal> {
     if facts.live && (facts.hub || !facts.closed) {
         return None;
     }
     let slug = shell_word(facts.slug);
     let look = format!("look with `ccs attach {slug}`, or end it with `ccs kill {slug}`");
-    let keep = |reason: &str| Verdict::keep(reason, &look);
+    let keep = |reason: &str| Disposal::keep(reason, &look);
     Some(match facts.status {
-        status if facts.hub => Verdict::keep(format!("it is the hub, and is {status}"), "run `ccs hub up`"),
+        status if facts.hub => Disposal::keep(format!("it is the hub, and is {status}"), "run `ccs hub up`"),
         "starting" => keep("its claude is starting, or waits at a dialog"),
         "asleep" if !facts.closed => keep("it is asleep"),
         status if facts.live && !matches!(status, "idle" | "running") => {
             keep(&format!("it was closed in the app, but its status is {status}"))
         }
-        _ if facts.holds_caller => Verdict::keep("this command runs in it", "run `ccs gc` somewhere else"),
+        _ if facts.holds_caller => Disposal::keep("this command runs in it", "run `ccs gc` somewhere else"),
         _ if facts.viewer => keep("someone is attached to it"),
         _ if facts.by_hand => keep("it has no pane that ccs started"),
         _ if facts.has_draft => keep("its input box holds a draft"),
@@ -46,8 +46,8 @@ pub fn decide(facts: &Facts) -> Option<Verdict> {
         }
         // Without claude's pane, the rest would keep the session's name and could not be woken.
         _ if facts.has_other_panes => keep("it has other panes or windows"),
-        _ if facts.closed => Verdict::Remove("it was closed in the app".into()),
-        _ => Verdict::Remove("its claude has exited".into()),
+        _ if facts.closed => Disposal::Remove("it was closed in the app".into()),
+        _ => Disposal::Remove("its claude has exited".into()),
     })
 }
 

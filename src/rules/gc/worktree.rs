@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Verdict;
+use super::Disposal;
 use crate::rules::text::shell_path;
 
 /// Files are named from the worktree's top.
@@ -32,7 +32,7 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
-    pub fn verdict(&self, repo: &Path, worktree: &Path) -> Verdict {
+    pub fn verdict(&self, repo: &Path, worktree: &Path) -> Disposal {
         let (git, place) = (format!("git -C {}", shell_path(repo)), shell_path(worktree));
         let by_hand = format!("`{git} worktree remove --force {place}`");
         let file =
@@ -87,6 +87,6 @@ impl Obstacle {
                 file(path, "was written after its removal had begun", "move or delete that")
             }
         };
-        Verdict::Keep { reason, hint }
+        Disposal::Keep { reason, hint }
     }
 }

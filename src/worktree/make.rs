@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use super::{WORKTREES, linked};
 use crate::api::{Code, Result};
 use crate::host::context::Context;
+use crate::host::git::{self, WORKTREES, linked};
 use crate::host::lock::Lock;
 use crate::host::{files, run};
 use crate::rules::slug::sanitise;
@@ -56,7 +56,7 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
         unused_base();
         return Ok(());
     }
-    let ask = |arguments: &[&str]| super::command(context, repo, arguments)?.start();
+    let ask = |arguments: &[&str]| git::command(context, repo, arguments)?.start();
     let (local, remote) = (format!("refs/heads/{branch}"), format!("refs/remotes/*/{branch}"));
     let valid = ask(&["check-ref-format", &local])?;
     let tracked = ask(&["ls-files", "--", WORKTREES])?;
@@ -90,7 +90,7 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
     exclude(context, repo)?;
     context.progress(format!("checking out {branch}"));
     let place = path(repo, branch);
-    let add = super::command(context, repo, &["worktree", "add", "--quiet"])?;
+    let add = git::command(context, repo, &["worktree", "add", "--quiet"])?;
     let add = add.args(is_new.into_iter().flat_map(|tracking| [tracking, "-b", branch]));
     let add = add.args(["--".as_ref(), place.as_os_str(), start.as_ref()]);
     let added = add.limit(run::slow_limit(context)).text();
@@ -112,7 +112,7 @@ pub fn ensure(context: &Context, repo: &Path, branch: &str, base: Option<&str>) 
 
 fn start_point(context: &Context, repo: &Path, base: &str) -> Result<String> {
     let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{base}^{{commit}}")];
-    let found = super::command(context, repo, &arguments)?.output()?;
+    let found = git::command(context, repo, &arguments)?.output()?;
     if !found.status.success() {
         let message = format!("{} has no commit {base} to start the branch from", repo.display());
         return Err(Code::Fail.error(message).hint("commit or fetch it first, or give another base"));
@@ -123,7 +123,7 @@ fn start_point(context: &Context, repo: &Path, base: &str) -> Result<String> {
 /// Keeps the worktrees out of `git status` without touching a tracked file.
 fn exclude(context: &Context, repo: &Path) -> Result<()> {
     let plain = Some(repo.join(".git")).filter(|directory| directory.is_dir());
-    let info = plain.map_or_else(|| super::path(context, repo, "--git-common-dir"), Ok)?.join("info");
+    let info = plain.map_or_else(|| git::path(context, repo, "--git-common-dir"), Ok)?.join("info");
     let (file, line) = (info.join("exclude"), format!("/{WORKTREES}/"));
     let content = fs::read(&file).unwrap_or_default();
     if content.split(|byte| *byte == b'\n').any(|present| present.trim_ascii_end() == line.as_bytes()) {
@@ -150,9 +150,9 @@ fn copy_included(context: &Context, repo: &Path, place: &Path) -> Result<()> {
     let list =
         ["ls-files", "-z", "--others", "--ignored", "--exclude-from", INCLUDE, "--", &outside_worktrees];
     let named =
-        super::command(context, repo, &list)?.limit(run::slow_limit(context)).output()?.succeeded()?.stdout;
+        git::command(context, repo, &list)?.limit(run::slow_limit(context)).output()?.succeeded()?.stdout;
     let ignored =
-        super::command(context, repo, &["check-ignore", "-z", "--stdin"])?.input(named).output()?.stdout;
+        git::command(context, repo, &["check-ignore", "-z", "--stdin"])?.input(named).output()?.stdout;
     for name in ignored.split(|byte| *byte == 0).filter(|name| !name.is_empty() && !name.ends_with(b"/")) {
         let name = Path::new(OsStr::from_bytes(name));
         copy(&repo.join(name), &place.join(name), place)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, getsid};
 
 use super::launch;
-use super::sessions::{Session, Sessions, State};
+use super::observe::{Session, Sessions, State};
 use crate::api::{Code, Result};
 use crate::host::claude::registry::{self, Claude};
 use crate::host::claude::typing;

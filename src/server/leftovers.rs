@@ -3,12 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
-use super::launch;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::lock::{self, Lock};
 use crate::host::{clock, files};
 use crate::rules::settings::Key;
+use crate::session::launch;
 
 /// No step between making one of these files and using it takes this long.
 const ABANDONED: Duration = Duration::from_secs(60);

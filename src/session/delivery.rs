@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use super::follow::{Waiter, backgrounded};
 use crate::api::send::Answer;
 use crate::api::{Code, Result};
 use crate::host::changes::Changes;
 use crate::host::claude::turns::{Additions, Followed};
 use crate::host::context::Context;
 use crate::host::{clock, tmux};
-use crate::ops::wait::{Vigil, backgrounded};
 use crate::rules::message::Message;
 use crate::rules::text::last_lines;
 use crate::rules::turn::{self, Event, Outcome, Progress, Stamped};
@@ -121,12 +121,12 @@ impl<'a> Delivery<'a> {
     }
 
     /// Waits for the end of the message's own turn, whatever turns follow it.
-    pub fn answer(&mut self, context: &Context, vigil: &mut Vigil) -> Result<Answer> {
+    pub fn answer(&mut self, context: &Context, waiter: &mut Waiter) -> Result<Answer> {
         let (slug, is_command) = (self.slug.clone(), self.message.is_command);
         context.progress(format!("waiting for the reply of {slug}"));
         let began = clock::now_ms();
         let (outcome, status) = loop {
-            let is_running = self.look(context, &mut vigil.changes);
+            let is_running = self.look(context, &mut waiter.changes);
             let (followed, outcome) = (&self.followed, &self.progress.outcome);
             // The registry may still say `busy`, or say so of the next sender's turn. Then a background job
             // is taken to run if one did when the message was typed.
@@ -152,7 +152,7 @@ impl<'a> Delivery<'a> {
             } else if quiet.is_some_and(|quiet| quiet <= clock::now_ms()) {
                 break (if is_command { Outcome::Done } else { outcome.at_rest() }, status);
             }
-            vigil.pause(context, quiet, || {
+            waiter.pause(context, quiet, || {
                 let hint = format!("do not send it again; run `ccs wait {slug}` and then `ccs read {slug}`");
                 (format!("the message was delivered, but {slug} has not replied yet"), hint)
             })?;

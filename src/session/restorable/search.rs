@@ -6,38 +6,38 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Candidate;
+use super::inventory::Inventory;
 use super::judge::is_stuck;
-use super::known::Known;
 use crate::api::Result;
 use crate::host::claude::places;
 use crate::host::ghq::Ghq;
 use crate::host::{files, scratch};
-use crate::ops::sessions::State;
-use crate::ops::target::slug_of;
 use crate::rules::pane::Start;
 use crate::rules::restore::{self, Filter, Standing};
 use crate::rules::settings::Key;
 use crate::rules::text::shell_path;
+use crate::session::observe::State;
+use crate::session::target::slug_of;
 
 /// Every directory that may have a conversation, in the order of the plan. With each comes whether it
 /// is ccs's by its very position, so that a conversation there needs no record.
-pub fn directories(known: &Known) -> Result<Vec<(PathBuf, bool)>> {
-    let mut found: Vec<_> = known.seats().map(|(_, place)| (place.to_owned(), true)).collect();
+pub fn directories(inventory: &Inventory) -> Result<Vec<(PathBuf, bool)>> {
+    let mut found: Vec<_> = inventory.seats().map(|(_, place)| (place.to_owned(), true)).collect();
     let is_ours = |place: &PathBuf| scratch::mark(place).is_some() || place.symlink_metadata().is_err();
     let (scratch, repositories): (Vec<_>, Vec<_>) = {
-        let repositories = Ghq::of(known.context)?.repositories();
+        let repositories = Ghq::of(inventory.context)?.repositories();
         rayon::join(
-            || places::scratch_directories(known.context).into_iter().filter(is_ours).collect(),
+            || places::scratch_directories(inventory.context).into_iter().filter(is_ours).collect(),
             || repositories.par_iter().map(|path| with_worktrees(path)).collect(),
         )
     };
     let (repositories, worktrees): (Vec<_>, Vec<_>) = repositories.into_iter().unzip();
     found.extend(scratch.into_iter().chain(worktrees.into_iter().flatten()).map(|place| (place, true)));
-    let recorded = known.records.iter().map(|record| record.path.clone());
+    let recorded = inventory.records.iter().map(|record| record.path.clone());
     found.extend(repositories.into_iter().chain(recorded).map(|place| (place, false)));
     let mut seen = HashSet::with_capacity(found.len());
     found.retain(|(place, _)| {
-        place.to_str().is_some_and(|text| seen.insert(text.to_owned())) && !known.is_hub(place)
+        place.to_str().is_some_and(|text| seen.insert(text.to_owned())) && !inventory.is_hub(place)
     });
     Ok(found)
 }
@@ -65,71 +65,75 @@ struct Offer<'a> {
 
 pub struct Found<'a>(Vec<Offer<'a>>);
 
-pub fn everywhere<'a>(known: &'a Known) -> Result<Found<'a>> {
-    let offers = directories(known)?.into_par_iter().map(|(place, is_ours)| offer(known, &place, is_ours));
+pub fn everywhere<'a>(inventory: &'a Inventory) -> Result<Found<'a>> {
+    let offers =
+        directories(inventory)?.into_par_iter().map(|(place, is_ours)| offer(inventory, &place, is_ours));
     offers.collect::<Result<_>>().map(Found)
 }
 
-fn offer<'a>(known: &'a Known, place: &Path, is_ours: bool) -> Result<Offer<'a>> {
-    let transcripts = known.transcripts(place);
-    let is_unknown = !is_ours && known.records_at(place).next().is_none();
+fn offer<'a>(inventory: &'a Inventory, place: &Path, is_ours: bool) -> Result<Offer<'a>> {
+    let transcripts = inventory.transcripts(place);
+    let is_unknown = !is_ours && inventory.records_at(place).next().is_none();
     // Most repositories end here, at the cost of one short read.
     if is_unknown && transcripts.first().is_none_or(|newest| places::opening_name(&newest.file).is_none()) {
         return Ok(Offer::default());
     }
-    let session = known.session_at(place);
-    let went_down = known.records_at(place).rfind(|record| known.went_down(&record.id));
+    let session = inventory.session_at(place);
+    let went_down = inventory.records_at(place).rfind(|record| inventory.went_down(&record.id));
     // What went down is still reported where another session has taken its directory.
     let id = went_down
         .filter(|_| session.is_some_and(|session| session.state != State::Stopped))
         .map(|record| record.id.clone());
-    let Some(id) = id.or_else(|| known.current(place, &transcripts)) else { return Ok(Offer::default()) };
-    let candidate = known.candidate(place, &id, &transcripts)?;
+    let Some(id) = id.or_else(|| inventory.current(place, &transcripts)) else { return Ok(Offer::default()) };
+    let candidate = inventory.candidate(place, &id, &transcripts)?;
     let modified = candidate.transcript.as_ref().map(|transcript| transcript.modified_ms);
     let is_named_after_it = || {
         let name =
             candidate.transcript.as_ref().and_then(|transcript| places::opening_name(&transcript.file));
-        name.is_some() && name == slug_of(known.context, place).ok()
+        name.is_some() && name == slug_of(inventory.context, place).ok()
     };
-    if !is_ours && known.record(&id).is_none() && !is_named_after_it() {
-        let recorded = transcripts.iter().find(|transcript| known.record(&transcript.id).is_some());
-        let hidden = recorded.map(|hidden| known.candidate(place, &hidden.id, &transcripts)).transpose()?;
+    if !is_ours && inventory.record(&id).is_none() && !is_named_after_it() {
+        let recorded = transcripts.iter().find(|transcript| inventory.record(&transcript.id).is_some());
+        let hidden =
+            recorded.map(|hidden| inventory.candidate(place, &hidden.id, &transcripts)).transpose()?;
         return Ok(Offer { hidden, ..Offer::default() });
     }
     let is_wanted = session.is_none_or(|session| {
-        !session.is_hub(known.context)
-            && (session.state == State::Stopped || known.went_down(&id) || is_stuck(known, session))
+        !session.is_hub(inventory.context)
+            && (session.state == State::Stopped || inventory.went_down(&id) || is_stuck(inventory, session))
     });
     Ok(Offer { candidate: is_wanted.then_some(candidate), hidden: None, modified })
 }
 
 impl<'a> Found<'a> {
     /// The filter that `--last` stands for.
-    pub fn last(&self, known: &Known) -> Filter {
+    pub fn last(&self, inventory: &Inventory) -> Filter {
         let modified: Vec<_> = self.0.iter().filter_map(|offer| offer.modified).collect();
         let waiting = self.0.iter().filter_map(|offer| {
-            let id = &offer.candidate.as_ref().filter(|candidate| known.went_down(&candidate.id))?.id;
-            known.last_seen(id, offer.modified)
+            let id = &offer.candidate.as_ref().filter(|candidate| inventory.went_down(&candidate.id))?.id;
+            inventory.last_seen(id, offer.modified)
         });
         let seen: Vec<_> =
-            waiting.chain(known.records.iter().filter_map(|record| record.last_seen)).collect();
-        let width = known.context.settings.number(Key::RestoreLastWindow).saturating_mul(1000);
-        Filter::Last(restore::window(&modified, &seen, known.boot.unwrap_or(u64::MAX), width))
+            waiting.chain(inventory.records.iter().filter_map(|record| record.last_seen)).collect();
+        let width = inventory.context.settings.number(Key::RestoreLastWindow).saturating_mul(1000);
+        Filter::Last(restore::window(&modified, &seen, inventory.boot.unwrap_or(u64::MAX), width))
     }
 
-    pub fn kept(&self, known: &Known, filter: &Filter) -> Vec<Candidate<'a>> {
+    pub fn kept(&self, inventory: &Inventory, filter: &Filter) -> Vec<Candidate<'a>> {
         let candidates = self.0.iter().filter_map(|offer| offer.candidate.as_ref());
-        candidates.filter(|candidate| passes(known, candidate, filter)).cloned().collect()
+        candidates.filter(|candidate| passes(inventory, candidate, filter)).cloned().collect()
     }
 
     /// Choosing between the two is left to the user, since either may be the one that they mean.
-    pub fn warn_of_hidden(&self, known: &Known, filter: &Filter) {
-        let is_running = |place: &Path| known.sessions.claudes().any(|claude| claude.entry.cwd == place);
+    pub fn warn_of_hidden(&self, inventory: &Inventory, filter: &Filter) {
+        let is_running = |place: &Path| inventory.sessions.claudes().any(|claude| claude.entry.cwd == place);
         let hidden = self.0.iter().filter_map(|offer| offer.hidden.as_ref());
-        for candidate in hidden.filter(|hidden| passes(known, hidden, filter) && !is_running(&hidden.place)) {
+        for candidate in
+            hidden.filter(|hidden| passes(inventory, hidden, filter) && !is_running(&hidden.place))
+        {
             let (slug, place) = (&candidate.slug, shell_path(&candidate.place));
             candidate.newer.iter().for_each(|newer| {
-                known.context.warn(format!(
+                inventory.context.warn(format!(
                     "{slug} is left out, since ccs did not start its newest conversation, {newer}; \
                      `ccs restore {place}` takes that one, and --list shows the others"
                 ));
@@ -138,8 +142,8 @@ impl<'a> Found<'a> {
     }
 }
 
-fn passes(known: &Known, candidate: &Candidate, filter: &Filter) -> bool {
-    let record = known.record(&candidate.id);
+fn passes(inventory: &Inventory, candidate: &Candidate, filter: &Filter) -> bool {
+    let record = inventory.record(&candidate.id);
     // A restore that failed has moved its record to the running server, and can be repeated all the same.
     let failed_to_return = record.is_some_and(|record| record.is_open() && record.last_seen.is_some())
         && candidate.session.is_some_and(|session| matches!(session.pane.launch, Some((Start::Resumed, _))));
@@ -147,9 +151,9 @@ fn passes(known: &Known, candidate: &Candidate, filter: &Filter) -> bool {
         modified: candidate.transcript.as_ref().map(|transcript| transcript.modified_ms),
         seated: candidate.session.is_some(),
         recorded: record.is_some_and(|record| record.fate.is_some()),
-        went_down: known.went_down(&candidate.id) || failed_to_return,
+        went_down: inventory.went_down(&candidate.id) || failed_to_return,
     };
     filter.keeps(standing)
-        && !known.dismissed.contains(&candidate.id)
+        && !inventory.dismissed.contains(&candidate.id)
         && !record.is_some_and(|record| record.hub)
 }

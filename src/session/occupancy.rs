@@ -11,12 +11,12 @@ use crate::host::context::Context;
 use crate::host::git::{self, linked};
 use crate::host::process::{self, Process, Tree};
 use crate::host::records;
-use crate::ops::restore;
-use crate::ops::sessions::Sessions;
-use crate::rules::gc::Verdict;
+use crate::rules::gc::Disposal;
 use crate::rules::record::{self, Record};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
+use crate::session::observe::Sessions;
+use crate::session::restorable;
 
 /// One plan or apply, with what is too slow to ask again for each item.
 pub struct Request<'a> {
@@ -30,7 +30,7 @@ impl<'a> Request<'a> {
     }
 }
 
-pub struct Usage<'a> {
+pub struct Occupancy<'a> {
     request: &'a Request<'a>,
     dismissed: HashSet<String>,
     pub sessions: &'a Sessions,
@@ -45,7 +45,7 @@ pub struct Usage<'a> {
     moved: OnceLock<HashMap<PathBuf, PathBuf>>,
 }
 
-impl<'a> Usage<'a> {
+impl<'a> Occupancy<'a> {
     pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
         let context = request.context;
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
@@ -102,7 +102,7 @@ impl<'a> Usage<'a> {
         let transcripts = transcript::in_folder(&transcript::folder(context, place));
         let Some(newest) = transcripts.first().filter(is_unsettled) else { return false };
         let last =
-            || restore::plan(context, RestorePlanParams { last: true, ..RestorePlanParams::default() });
+            || restorable::plan(context, RestorePlanParams { last: true, ..RestorePlanParams::default() });
         // If `restore` cannot tell, the directory stays.
         let plan = self.request.restorable.get_or_init(last).as_ref();
         plan.ok().is_none_or(|plan| plan.ready.iter().any(|item| item.session_id == newest.id))
@@ -120,20 +120,20 @@ impl<'a> Usage<'a> {
     }
 
     /// Why the directory must stay although it may be finished.
-    pub fn objection(&self, directory: &Path) -> Option<Verdict> {
+    pub fn objection(&self, directory: &Path) -> Option<Disposal> {
         let is_inside = |path: &Path| path.starts_with(directory);
         if is_inside(&self.hub) {
-            return Some(Verdict::keep("it holds the hub's directory", "set CCS_HUB_HOME to another"));
+            return Some(Disposal::keep("it holds the hub's directory", "set CCS_HUB_HOME to another"));
         }
         if let Some(place) = self.moved_to(directory) {
             let hint = format!("run `git -C {} worktree repair`", shell_path(place));
-            return Some(Verdict::keep(format!("it was moved to {}", place.display()), hint));
+            return Some(Disposal::keep(format!("it was moved to {}", place.display()), hint));
         }
         let mut staying =
             self.sessions.managed.iter().filter(|session| !self.leaving.contains(&session.slug));
         if let Some(session) = staying.find(|session| session.place.as_deref().is_some_and(is_inside)) {
             let reason = format!("its session {} is {}", session.slug, session.status());
-            return Some(Verdict::keep(
+            return Some(Disposal::keep(
                 reason,
                 format!("end it with `ccs kill {}`", shell_word(&session.slug)),
             ));
@@ -141,17 +141,17 @@ impl<'a> Usage<'a> {
         if self.interrupted.iter().any(|place| is_inside(place)) || self.went_down_unrecorded(directory) {
             let hint =
                 "bring it back with `ccs restore --last --yes`, or dismiss it in `ccs restore --last --pick`";
-            return Some(Verdict::keep("`ccs restore --last` would bring back its session", hint));
+            return Some(Disposal::keep("`ccs restore --last` would bring back its session", hint));
         }
         let claudes = self.sessions.claudes().map(|claude| (&claude.entry.cwd, &claude.process));
         let mut processes = self.processes.iter().map(|(cwd, process)| (cwd, process)).chain(claudes);
         let (_, process) = processes.find(|(cwd, _)| is_inside(cwd))?;
         let reason = format!("{} (pid {}) is working in it", process.name, process.pid);
-        Some(Verdict::keep(reason, "end that, or leave the directory"))
+        Some(Disposal::keep(reason, "end that, or leave the directory"))
     }
 }
 
 /// The same, looked at afresh.
-pub fn objection_now(request: &Request, directory: &Path) -> Result<Option<Verdict>> {
-    Ok(Usage::read(request, &Sessions::observe(request.context)?, &[])?.objection(directory))
+pub fn objection_now(request: &Request, directory: &Path) -> Result<Option<Disposal>> {
+    Ok(Occupancy::read(request, &Sessions::observe(request.context)?, &[])?.objection(directory))
 }

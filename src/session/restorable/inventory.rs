@@ -11,13 +11,13 @@ use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::{files, process, records};
-use crate::ops::sessions::{Session, Sessions};
-use crate::ops::target::slug_of;
 use crate::rules::record::{self, Record};
 use crate::rules::restore;
 use crate::rules::settings::Key;
+use crate::session::observe::{Session, Sessions};
+use crate::session::target::slug_of;
 
-pub struct Known<'a> {
+pub struct Inventory<'a> {
     pub context: &'a Context,
     pub sessions: Sessions,
     pub records: Vec<Record>,
@@ -32,7 +32,7 @@ pub struct Known<'a> {
     seats: Vec<Option<PathBuf>>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> Inventory<'a> {
     pub fn read(context: &'a Context, sessions: Sessions) -> Result<Self> {
         let mut records = records::launched(context)?;
         records.retain(|record| crate::rules::target::is_session_id(&record.id) && record.path.is_absolute());
@@ -49,7 +49,7 @@ impl<'a> Known<'a> {
             "" => process::boot_ms(),
             _ => Some(context.settings.number(Key::RestoreBootEpoch).saturating_mul(1000)),
         };
-        let mut known = Self {
+        let mut inventory = Self {
             by_id: records.iter().enumerate().map(|(index, record)| (record.id.clone(), index)).collect(),
             dismissed: records::dismissed(context)?,
             hub_home: context.place(Key::HubHome),
@@ -61,8 +61,9 @@ impl<'a> Known<'a> {
             by_place,
             interrupted,
         };
-        known.seats = known.sessions.managed.iter().map(|session| known.seat_of(session)).collect();
-        Ok(known)
+        inventory.seats =
+            inventory.sessions.managed.iter().map(|session| inventory.seat_of(session)).collect();
+        Ok(inventory)
     }
 
     /// A stopped pane of the shell version's only shows where its user has gone since.
@@ -166,9 +167,9 @@ impl<'a> Known<'a> {
     /// A directory's conversation: its pane's, else the one that went down there, else its newest.
     pub fn current(&self, place: &Path, transcripts: &[Transcript]) -> Option<String> {
         let went_down = || self.records_at(place).rfind(|record| self.went_down(&record.id));
-        let known = self.session_at(place).and_then(|session| session.id.as_ref());
-        let known = known.or_else(|| Some(&went_down()?.id));
-        known.or_else(|| Some(&self.newest(transcripts, place)?.id)).cloned()
+        let inventory = self.session_at(place).and_then(|session| session.id.as_ref());
+        let inventory = inventory.or_else(|| Some(&went_down()?.id));
+        inventory.or_else(|| Some(&self.newest(transcripts, place)?.id)).cloned()
     }
 
     /// `transcripts` are those of the directory, as far as they have been read.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::sessions::{Session, State};
+use super::observe::{Session, State};
 use crate::api::{Code, Error, Result};
 use crate::host::changes::Changes;
 use crate::host::claude::registry::{self, Claude};
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(4);
 /// How often to see whether the pane is still there, which no file event tells.
 const TICK: Duration = Duration::from_millis(50);
 
-pub struct Pane<'a> {
+pub struct Expected<'a> {
     pub slug: &'a str,
     pub id: &'a str,
     pub pid: u32,
@@ -38,11 +38,11 @@ pub fn of(context: &Context, session: &Session) -> Result<Claude> {
         return Ok(claude.clone());
     }
     let (pid, place) = (session.pane.pid.unwrap_or(0), session.place.as_deref().unwrap_or(Path::new(".")));
-    wait(context, &Pane { slug: &session.slug, id: &session.pane.id, pid, place }, false)
+    wait(context, &Expected { slug: &session.slug, id: &session.pane.id, pid, place }, false)
 }
 
 /// With `prompted`, also waits until the first message is taken up, since `idle` shows before that too.
-pub fn wait(context: &Context, pane: &Pane, prompted: bool) -> Result<Claude> {
+pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude> {
     context.progress(format!("waiting for {} to start", pane.slug));
     let directory = registry::directory(context);
     let mut changes = Changes::default();
@@ -115,7 +115,7 @@ enum Cause {
     Late,
 }
 
-fn failure(context: &Context, pane: &Pane, cause: Cause) -> Error {
+fn failure(context: &Context, pane: &Expected, cause: Cause) -> Error {
     let (slug, place) = (pane.slug, shell_path(pane.place));
     let attach = format!("`ccs attach {slug}`");
     let (what, hint) = match cause {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::launch;
-use super::sessions::Session;
+use super::observe::Session;
 use crate::api::{Code, Result};
 use crate::host::claude::registry;
 use crate::host::clock;

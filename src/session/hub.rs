@@ -8,11 +8,11 @@ use crate::host::claude::{login, schedule, transcript};
 use crate::host::context::Context;
 use crate::host::hub::{Home, Memory};
 use crate::host::{clock, tmux};
-use crate::ops::sessions::{Session, Sessions, State};
-use crate::ops::stop;
-use crate::rules::hub::{self, Brake, Facts, Pane};
+use crate::rules::hub::{self, Brake, Facts, Presence};
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
+use crate::session::observe::{Session, Sessions, State};
+use crate::session::stop;
 
 pub struct Look {
     pub home: Home,
@@ -41,11 +41,11 @@ impl Look {
         let brake = Brake::of(&context.settings);
         let facts = Facts {
             paused,
-            pane: match session.as_ref().map(|session| &session.state) {
-                None => Pane::Absent,
-                Some(State::Live(_)) => Pane::Live,
-                Some(State::Starting) => Pane::Starting,
-                Some(State::Stopped | State::Asleep) => Pane::Stopped,
+            presence: match session.as_ref().map(|session| &session.state) {
+                None => Presence::Absent,
+                Some(State::Live(_)) => Presence::Live,
+                Some(State::Starting) => Presence::Starting,
+                Some(State::Stopped | State::Asleep) => Presence::Stopped,
             },
             logged_out: entry.is_some_and(|entry| failed.contains(&entry.pid)),
             lacks_link: context.settings.text(Key::RemoteControl) != "off"
@@ -63,7 +63,7 @@ impl Look {
         if look.is_plainly_healthy() || look.facts.paused || look.session.is_none() {
             return Ok(look);
         }
-        if look.facts.pane != Pane::Live {
+        if look.facts.presence != Presence::Live {
             look.facts.logged_out = hub::asks_for_login(&look.screen(context));
         }
         if !look.facts.logged_out
@@ -149,9 +149,9 @@ impl Look {
         match state {
             HubState::Paused => Code::Paused.error("the hub is paused").hint("`ccs hub up --force` ends the pause"),
             HubState::NeedsLogin => Code::NeedsLogin.error("the hub's Claude Code is not logged in").hint(
-                match self.facts.pane {
-                    Pane::Live => "run `ccs hub attach`, and type /login there",
-                    Pane::Starting => "log in at the screen that `ccs hub attach` shows",
+                match self.facts.presence {
+                    Presence::Live => "run `ccs hub attach`, and type /login there",
+                    Presence::Starting => "log in at the screen that `ccs hub attach` shows",
                     _ => "log in with `claude auth login`, and then run `ccs hub restart`",
                 },
             ),

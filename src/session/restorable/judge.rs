@@ -3,21 +3,21 @@
 use std::path::Path;
 
 use super::Candidate;
-use super::known::Known;
+use super::inventory::Inventory;
 use crate::api::Result;
 use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
 use crate::host::claude::{places, summary, transcript, trust};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch, tmux};
-use crate::ops::sessions::{Session, State};
-use crate::ops::{stop, wake};
 use crate::rules::pane::{self, Dialog, Start};
 use crate::rules::record::{Fate, Record};
 use crate::rules::restore::{self, Facts, Obstacle};
 use crate::rules::settings::Key;
 use crate::rules::text::{cut, shell_word};
+use crate::session::observe::{Session, State};
+use crate::session::{stop, wake};
 
-pub enum Verdict {
+pub enum Prospect {
     Ready(RestoreItem),
     Alive(RestoreAlive),
     Skipped(RestoreSkipped),
@@ -28,42 +28,42 @@ pub fn tmux_name(context: &Context, slug: &str) -> String {
 }
 
 /// With `closed_too`, one that was closed in the app passes.
-pub fn verdict(known: &Known, candidate: &Candidate, closed_too: bool) -> Verdict {
-    if let Some(alive) = alive(known, candidate) {
-        return Verdict::Alive(alive);
+pub fn prospect(inventory: &Inventory, candidate: &Candidate, closed_too: bool) -> Prospect {
+    if let Some(alive) = alive(inventory, candidate) {
+        return Prospect::Alive(alive);
     }
-    let skipped = |reason| Verdict::Skipped(RestoreSkipped { slug: candidate.slug.clone(), reason });
-    item(known, candidate, closed_too).map_or_else(skipped, Verdict::Ready)
+    let skipped = |reason| Prospect::Skipped(RestoreSkipped { slug: candidate.slug.clone(), reason });
+    item(inventory, candidate, closed_too).map_or_else(skipped, Prospect::Ready)
 }
 
 /// Whoever has the directory or the conversation.
 fn alive(
-    known: &Known,
+    inventory: &Inventory,
     Candidate { slug, place, id, session, named, .. }: &Candidate,
 ) -> Option<RestoreAlive> {
     let alive = |slug: &str, path: &Path, id: &str| RestoreAlive {
         slug: slug.to_owned(),
         path: path.to_owned(),
         session_id: id.to_owned(),
-        tmux: tmux_name(known.context, slug),
+        tmux: tmux_name(inventory.context, slug),
     };
     let holds = |(other, at): &(&Session, &Path)| match other.state {
         _ if other.id.as_ref() != Some(id) && at != place => false,
         State::Stopped => false,
         State::Asleep => !named || at != place,
-        _ => *session != Some(*other) || !is_stuck(known, other),
+        _ => *session != Some(*other) || !is_stuck(inventory, other),
     };
-    if let Some((other, at)) = known.seats().find(holds) {
+    if let Some((other, at)) = inventory.seats().find(holds) {
         return Some(alive(&other.slug, at, other.id.as_ref().unwrap_or(id)));
     }
-    let mut entries = known.sessions.claudes().map(|claude| &claude.entry);
+    let mut entries = inventory.sessions.claudes().map(|claude| &claude.entry);
     let entry = entries.find(|entry| entry.cwd == *place || entry.session_id == *id)?;
     Some(alive(slug, &entry.cwd, &entry.session_id))
 }
 
 /// Whether a resume stands at the trust dialog of a directory that has been trusted since.
-pub fn is_stuck(known: &Known, session: &Session) -> bool {
-    let context = known.context;
+pub fn is_stuck(inventory: &Inventory, session: &Session) -> bool {
+    let context = inventory.context;
     session.state == State::Starting
         && matches!(session.pane.launch, Some((Start::Resumed, _)))
         && session.place.as_ref().is_some_and(|place| trust::is_trusted(context, place) == Ok(true))
@@ -71,15 +71,16 @@ pub fn is_stuck(known: &Known, session: &Session) -> bool {
             .is_ok_and(|text| pane::dialog(&text) == Some(Dialog::Trust))
 }
 
-fn item(known: &Known, candidate: &Candidate, closed_too: bool) -> Result<RestoreItem, String> {
-    let (context, Candidate { slug, place, id, session, named, .. }) = (known.context, candidate);
-    let (record, file) = (known.record(id), candidate.transcript.as_ref().map(|found| found.file.as_path()));
+fn item(inventory: &Inventory, candidate: &Candidate, closed_too: bool) -> Result<RestoreItem, String> {
+    let (context, Candidate { slug, place, id, session, named, .. }) = (inventory.context, candidate);
+    let (record, file) =
+        (inventory.record(id), candidate.transcript.as_ref().map(|found| found.file.as_path()));
     let by_name = || format!("`ccs restore {} --session-id {id}` takes it anyway", shell_word(slug));
     if let Some(record) = record.filter(|record| record.fate.is_some() && record.path != *place) {
         return Err(format!("conversation {id} belongs to {}", record.path.display()));
     }
     // One that was never used starts again under its id, unless its user had left it.
-    let is_awaited = known.went_down(id)
+    let is_awaited = inventory.went_down(id)
         || session.is_some_and(|session| session.state == State::Asleep && session.id.as_ref() == Some(id));
     let may_begin = || {
         let used = record.is_some_and(|record| record.used);
@@ -100,14 +101,14 @@ fn item(known: &Known, candidate: &Candidate, closed_too: bool) -> Result<Restor
     if summary.closed.is_some() && !closed_too && !named {
         return Err(format!("it was closed in the app; {}", by_name()));
     }
-    if !named && known.dismissed.contains(id) {
+    if !named && inventory.dismissed.contains(id) {
         return Err(format!("it has been dismissed; {}", by_name()));
     }
     if let Some(session) = session {
         if !named && session.id.as_ref().is_some_and(|other| other != id) {
             return Err(format!("its pane has gone on to another conversation; {}", by_name()));
         }
-        ensure_replaceable(known, session).map_err(|error| error.to_string())?;
+        ensure_replaceable(inventory, session).map_err(|error| error.to_string())?;
     }
     Ok(RestoreItem {
         slug: slug.clone(),
@@ -118,7 +119,7 @@ fn item(known: &Known, candidate: &Candidate, closed_too: bool) -> Result<Restor
         title: summary.title,
         request: cut(&summary.request, 70),
         asleep: !named
-            && known.went_down(id)
+            && inventory.went_down(id)
             && record.is_some_and(|record| record.fate == Some(Fate::Asleep)),
         closed: summary.closed.is_some(),
         named: *named,
@@ -160,14 +161,14 @@ pub fn obstacle(
 }
 
 /// Fails unless the session's own pane can be replaced with no loss to the user.
-pub fn ensure_replaceable(known: &Known, session: &Session) -> Result<()> {
-    let (context, slug) = (known.context, &session.slug);
+pub fn ensure_replaceable(inventory: &Inventory, session: &Session) -> Result<()> {
+    let (context, slug) = (inventory.context, &session.slug);
     if session.state == State::Starting {
         return Ok(());
     }
     // A session's only pane may be taken though it names no conversation, unless it is a split of the
     // user's that outlived claude's.
-    let had_own_pane = known.records.iter().any(|record| {
+    let had_own_pane = inventory.records.iter().any(|record| {
         record.slug.as_ref() == Some(slug)
             && record.seat.as_ref().is_some_and(|seat| records::is_alive(&seat.server))
     });

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::launch::{self, Launch};
-use super::sessions::{Session, Sessions, State};
+use super::observe::{Session, Sessions, State};
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
 use crate::host::claude::summary;

@@ -14,10 +14,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::WORKTREES;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::files;
+use crate::host::git::WORKTREES;
 use crate::host::run::{self, Run};
 use crate::rules::gc::worktree::Obstacle;
 pub use removal::remove_if_finished;
@@ -238,7 +238,7 @@ impl Worktree {
 
 /// git as it sees the real objects, and without a partial clone's trips to the network.
 fn git(context: &Context, directory: &Path, arguments: &[&str]) -> Result<Run> {
-    let run = super::command(context, directory, arguments)?.limit(run::slow_limit(context));
+    let run = crate::host::git::command(context, directory, arguments)?.limit(run::slow_limit(context));
     Ok(run.env("GIT_NO_LAZY_FETCH", "1").env("GIT_NO_REPLACE_OBJECTS", "1"))
 }
 

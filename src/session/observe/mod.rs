@@ -8,7 +8,6 @@ use crate::api::{Code, Labels, Result};
 use crate::host::claude::registry::{self, Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::process::Process;
 use crate::host::{files, tmux};
 use crate::rules::pane::Pane;
@@ -168,32 +167,5 @@ impl Sessions {
     /// `slug`, or a longer one if a session has that name.
     pub fn free_slug(&self, slug: &str, place: &Path) -> String {
         if self.get(slug).is_some() { slug::with_hash(slug, place) } else { slug.to_owned() }
-    }
-}
-
-/// A session as it is under the lock of its place.
-pub struct Locked {
-    pub session: Session,
-    pub sessions: Sessions,
-    pub lock: Lock,
-}
-
-impl Locked {
-    pub fn find(context: &Context, slug: &str) -> Result<Self> {
-        Self::again(context, Sessions::observe(context)?.find(slug)?)
-    }
-
-    /// Locks a session that was seen earlier, and looks at it again.
-    pub fn again(context: &Context, earlier: &Session) -> Result<Self> {
-        let mut place = earlier.place.clone();
-        loop {
-            let lock = Lock::place(context, place.as_deref().unwrap_or(earlier.slug.as_ref()))?;
-            let sessions = Sessions::observe(context)?;
-            let session = sessions.find(&earlier.slug)?.clone();
-            if session.place == place {
-                return Ok(Self { session, sessions, lock });
-            }
-            place = session.place;
-        }
     }
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
-use crate::host::git::{self, checkout, linked};
+use crate::host::git::{self, linked};
 use crate::host::scratch;
 use crate::rules::settings::{Key, expand_home};
 use crate::rules::{slug, target};
+use crate::worktree::make;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Kind {
@@ -93,7 +94,7 @@ impl Target {
         }
         let slug = slug::of_worktree(&plain_slug(context, &repo)?, branch);
         Ok(Self {
-            place: checkout::path(&repo, branch),
+            place: make::path(&repo, branch),
             slug,
             kind: Kind::Branch { repo, branch: branch.to_owned() },
         })

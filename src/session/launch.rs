@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-use super::sessions::{Session, Sessions, State};
+use super::observe::{Session, Sessions, State};
 use super::{ready, stop, trust, unlisted};
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
@@ -97,7 +97,7 @@ impl<'a> Launch<'a> {
     }
 
     fn ready(&self, context: &Context, started: &Started) -> Result<Launched> {
-        let pane = ready::Pane {
+        let pane = ready::Expected {
             slug: &started.slug,
             id: &started.seat.pane,
             pid: started.seat.pid,

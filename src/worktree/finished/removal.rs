@@ -18,7 +18,7 @@ use crate::host::context::Context;
 use crate::host::git::WORKTREES;
 use crate::host::lock::Lock;
 use crate::host::{failpoint, files};
-use crate::rules::gc::Verdict;
+use crate::rules::gc::Disposal;
 use crate::rules::gc::worktree::Obstacle;
 
 const JOURNAL: &str = "ccs-removing";
@@ -80,8 +80,8 @@ pub fn remove_if_finished(
     repository: &Repository,
     worktree: &Worktree,
     planned: Option<&str>,
-    in_use: impl Fn(&Path) -> Result<Option<Verdict>>,
-) -> Result<Result<Removed, Verdict>> {
+    in_use: impl Fn(&Path) -> Result<Option<Disposal>>,
+) -> Result<Result<Removed, Disposal>> {
     let (path, aside) = (&worktree.path, worktree.aside());
     let now = tempfile::tempfile_in(&worktree.git_dir).and_then(|file| file.metadata());
     let judged_at =
@@ -92,7 +92,7 @@ pub fn remove_if_finished(
         Finding::Kept(obstacle) => return Ok(Err(obstacle.verdict(&repository.top, path))),
     };
     if head.commit.as_deref() != planned {
-        return Ok(Err(Verdict::changed()));
+        return Ok(Err(Disposal::changed()));
     }
     if let Some(verdict) = in_use(&worktree.directory(finished))? {
         return Ok(Err(verdict));
@@ -131,8 +131,8 @@ pub fn remove_if_finished(
 fn set_aside(
     worktree: &Worktree,
     journal: &Journal,
-    in_use: impl Fn(&Path) -> Result<Option<Verdict>>,
-) -> Result<Option<Verdict>> {
+    in_use: impl Fn(&Path) -> Result<Option<Disposal>>,
+) -> Result<Option<Disposal>> {
     let (path, aside, note) = (&worktree.path, worktree.aside(), worktree.git_dir.join(JOURNAL));
     let rename = |from: &Path, to: &Path| -> Result<()> {
         Ok(fs::rename(from, to)
@@ -148,7 +148,7 @@ fn set_aside(
         let is_changed = ["HEAD", "logs/HEAD", "index"].into_iter().any(moved_on)
             || worktree.unfinished_business().is_some()
             || first(&aside, is_new)?.is_some();
-        if is_changed { Ok(Some(Verdict::changed())) } else { in_use(&aside) }
+        if is_changed { Ok(Some(Disposal::changed())) } else { in_use(&aside) }
     };
     let objection = last_look();
     if !matches!(objection, Ok(None)) {

@@ -3,23 +3,25 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Candidate;
-use super::judge::{self, Verdict, tmux_name};
-use super::known::Known;
 use crate::api::restore::*;
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::{failpoint, files, records, scratch, tmux};
-use crate::ops::launch::{self, Launch, Started};
-use crate::ops::sessions::{Locked, Session, Sessions, State};
-use crate::ops::stop;
-use crate::ops::target::reserved_for_hub;
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::target;
 use crate::rules::text::ascii_json;
+use crate::session::hold::Locked;
+use crate::session::launch::{self, Launch, Started};
+use crate::session::observe::{Session, Sessions, State};
+use crate::session::restorable;
+use crate::session::restorable::Candidate;
+use crate::session::restorable::inventory::Inventory;
+use crate::session::restorable::judge::{self, Prospect, tmux_name};
+use crate::session::stop;
+use crate::session::target::reserved_for_hub;
 
 /// How many launches may be under way. Each holds a few descriptors, of which macOS allows 256.
 const AT_ONCE: usize = 32;
@@ -30,13 +32,15 @@ enum Done {
     Skipped(RestoreSkipped),
 }
 
+pub use restorable::{list, plan};
+
 pub fn apply(context: &Context, mut params: RestoreApplyParams) -> Result<RestoreReport> {
     params.items.iter_mut().chain(&mut params.dismiss).try_for_each(|item| check(context, item))?;
-    let (items, known) = (&params.items, Known::read(context, Sessions::observe(context)?)?);
-    context.or_warn(record_strays(&known));
-    context.or_warn(note_last_seen(&known, items));
+    let (items, inventory) = (&params.items, Inventory::read(context, Sessions::observe(context)?)?);
+    context.or_warn(record_strays(&inventory));
+    context.or_warn(note_last_seen(&inventory, items));
     failpoint::reach("restore-noted");
-    context.or_warn(dismiss(&known, &params.dismiss));
+    context.or_warn(dismiss(&inventory, &params.dismiss));
 
     let (next, server_started, results) = (AtomicUsize::new(0), Mutex::new(false), Mutex::new(Vec::new()));
     let work = || {
@@ -88,25 +92,25 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
     // Both are held until claude is registered, which is when others can see that it has them.
     let _place = Lock::place(context, place)?;
     let _conversation = Lock::conversation(context, id)?;
-    let known = Known::read(context, Sessions::observe(context)?)?;
-    if known.is_hub(place) {
+    let inventory = Inventory::read(context, Sessions::observe(context)?)?;
+    if inventory.is_hub(place) {
         return Err(reserved_for_hub(&place.to_string_lossy()));
     }
-    let session = known.session_at(place);
+    let session = inventory.session_at(place);
     // A directory that has moved behind a link since is still judged by the path that its transcript has.
     let candidate = Candidate {
         slug: session.map_or(&item.slug, |session| &session.slug).clone(),
         place: if session.is_some() { place.clone() } else { item.path.clone() },
         id: id.to_owned(),
-        transcript: known.transcript(&item.path, id),
+        transcript: inventory.transcript(&item.path, id),
         session,
         named: item.named,
         newer: None,
     };
-    let asleep = match judge::verdict(&known, &candidate, item.closed) {
-        Verdict::Ready(now) => now.asleep,
-        Verdict::Alive(alive) => return Ok(Done::Alive(alive)),
-        Verdict::Skipped(skipped) => return Ok(Done::Skipped(skipped)),
+    let asleep = match judge::prospect(&inventory, &candidate, item.closed) {
+        Prospect::Ready(now) => now.asleep,
+        Prospect::Alive(alive) => return Ok(Done::Alive(alive)),
+        Prospect::Skipped(skipped) => return Ok(Done::Skipped(skipped)),
     };
     failpoint::reach("restore-judged");
 
@@ -116,8 +120,8 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
         None => Start::Fresh,
     };
     // Where hooks are off, only the conversation that the session began with has its labels.
-    let began_with = || known.records_at(place).rfind(|record| known.went_down(&record.id));
-    let record = known.record(id).filter(|record| record.fate.is_some()).or_else(began_with);
+    let began_with = || inventory.records_at(place).rfind(|record| inventory.went_down(&record.id));
+    let record = inventory.record(id).filter(|record| record.fate.is_some()).or_else(began_with);
     let mut options = record.map(|record| record.options.clone()).unwrap_or_default();
     options.labels.extend(session.map(Session::labels).unwrap_or_default());
     if !place.is_dir() {
@@ -125,10 +129,10 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
         failpoint::reach("restore-recreated");
     }
     if let Some(stuck) = session.filter(|session| session.state == State::Starting) {
-        stop::end_claude(context, &known.sessions, stuck)?;
+        stop::end_claude(context, &inventory.sessions, stuck)?;
     }
     let launch = Launch { options, replaces: session, ..Launch::new(&candidate.slug, place, id, start) };
-    let started = start_pane(context, &launch, known.sessions.clone(), server_started)?;
+    let started = start_pane(context, &launch, inventory.sessions.clone(), server_started)?;
     failpoint::reach("restore-started");
     if !asleep {
         launch.finish(context, &started)?;
@@ -155,16 +159,16 @@ fn start_pane(
 }
 
 /// Records the sessions whose launch was cut off before its record, or the next `--last` would miss them.
-fn record_strays(known: &Known) -> Result<()> {
-    let context = known.context;
+fn record_strays(inventory: &Inventory) -> Result<()> {
+    let context = inventory.context;
     let is_stray = |session: &Session, record: Option<&Record>| {
         let is_seated = |record: &Record| record.seat.as_ref().map(|seat| seat.pid) == session.pane.pid;
         session.state != State::Stopped
             && session.pane.launch.as_ref().map(|(_, id)| id) == session.id.as_ref()
             && record.is_some_and(|record| !is_seated(record))
     };
-    for session in &known.sessions.managed {
-        let Some(id) = session.id.as_deref().filter(|id| is_stray(session, known.record(id))) else {
+    for session in &inventory.sessions.managed {
+        let Some(id) = session.id.as_deref().filter(|id| is_stray(session, inventory.record(id))) else {
             continue;
         };
         let Ok(Locked { mut session, lock: _lock, .. }) = Locked::again(context, session) else { continue };
@@ -186,15 +190,15 @@ fn record_strays(known: &Known) -> Result<()> {
 
 /// Notes when each item was last alive, before resuming moves its transcript's time. It also gives each
 /// a record, by which [`record_strays`] knows it.
-fn note_last_seen(known: &Known, items: &[RestoreItem]) -> Result<()> {
+fn note_last_seen(inventory: &Inventory, items: &[RestoreItem]) -> Result<()> {
     let note = |item: &RestoreItem| {
-        let modified = known.transcript(&item.path, &item.session_id).map(|found| found.modified_ms);
-        let seen = known.last_seen(&item.session_id, modified);
-        let is_new = known.record(&item.session_id).is_none();
+        let modified = inventory.transcript(&item.path, &item.session_id).map(|found| found.modified_ms);
+        let seen = inventory.last_seen(&item.session_id, modified);
+        let is_new = inventory.record(&item.session_id).is_none();
         // An item that no plan gave must not make a conversation belong to a directory.
         let is_sound = || {
-            let file = known.transcript(&item.path, &item.session_id).map(|found| found.file);
-            judge::obstacle(known.context, &item.path, file.as_deref(), None).is_none()
+            let file = inventory.transcript(&item.path, &item.session_id).map(|found| found.file);
+            judge::obstacle(inventory.context, &item.path, file.as_deref(), None).is_none()
         };
         (if is_new { is_sound() } else { seen.is_some() }).then_some(seen)
     };
@@ -202,7 +206,7 @@ fn note_last_seen(known: &Known, items: &[RestoreItem]) -> Result<()> {
     if notes.is_empty() {
         return Ok(());
     }
-    records::update(known.context, |records| {
+    records::update(inventory.context, |records| {
         for (item, seen) in notes {
             match records.iter_mut().find(|record| record.id == item.session_id) {
                 Some(record) => record.last_seen = seen.or(record.last_seen),
@@ -213,21 +217,21 @@ fn note_last_seen(known: &Known, items: &[RestoreItem]) -> Result<()> {
 }
 
 /// One that has come alive while the user was choosing is not what they meant to dismiss.
-fn dismiss(known: &Known, items: &[RestoreItem]) -> Result<()> {
+fn dismiss(inventory: &Inventory, items: &[RestoreItem]) -> Result<()> {
     let is_held = |id: &str| {
         let is_seated =
             |session: &Session| session.state != State::Stopped && session.id.as_deref() == Some(id);
-        known.sessions.managed.iter().any(is_seated)
-            || launch::ensure_unheld(&known.sessions, id, None).is_err()
+        inventory.sessions.managed.iter().any(is_seated)
+            || launch::ensure_unheld(&inventory.sessions, id, None).is_err()
     };
     let conversations = items.iter().map(|item| (item.session_id.as_str(), item.path.as_path()));
     let conversations: Vec<_> = conversations.filter(|(id, _)| !is_held(id)).collect();
     if conversations.is_empty() {
         return Ok(());
     }
-    records::dismiss(known.context, &conversations)?;
+    records::dismiss(inventory.context, &conversations)?;
     // While it counts as having gone down, gc would keep its worktree.
-    records::update(known.context, |records| {
+    records::update(inventory.context, |records| {
         for record in records.iter_mut().filter(|record| conversations.iter().any(|(id, _)| *id == record.id))
         {
             record.fate = record.fate.and(Some(Fate::Ended));

@@ -1,0 +1,144 @@
+//! The rows that `ls`, `agents` and `watch` show.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::observe::{Session, Sessions};
+use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
+use crate::api::{Code, Labels, Result};
+use crate::host::claude::registry::Claude;
+use crate::host::claude::summary::{self, Summary};
+use crate::host::claude::{mcp, transcript};
+use crate::host::clock;
+use crate::host::context::Context;
+use crate::host::git::linked::Worktrees;
+use crate::rules::pane::Start;
+use crate::rules::text;
+
+const REQUEST_COLUMNS: usize = 70;
+
+/// What the file system says of a conversation.
+struct Files {
+    transcript: PathBuf,
+    worktree: Option<Worktree>,
+    summary: Option<Summary>,
+}
+
+impl Files {
+    fn read(context: &Context, worktrees: &mut Worktrees, (id, place): (&str, &Path), long: bool) -> Self {
+        let transcript = transcript::predicted(context, place, id);
+        let summary = long.then(|| summary::read(&transcript)).flatten();
+        Self { transcript, worktree: worktrees.at(context, place), summary }
+    }
+
+    /// A conversation that was resumed in another directory keeps its file where it began.
+    fn follow(&mut self, context: &Context, (id, place): (&str, &Path), long: bool) {
+        if self.summary.is_none()
+            && let Some(elsewhere) =
+                transcript::find(context, place, id).filter(|found| *found != self.transcript)
+        {
+            self.summary = long.then(|| summary::read(&elsewhere)).flatten();
+            self.transcript = elsewhere;
+        }
+    }
+}
+
+/// The rows, from one child process however many there are.
+pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<Listing> {
+    if params.long && params.mcp {
+        return Err(Code::Usage
+            .error("the long listing and the MCP listing cannot be combined")
+            .hint("ask for one of them"));
+    }
+    let mut worktrees = Worktrees::default();
+    let (sessions, mut read) = Sessions::observe_with(context, |claudes| {
+        let read = |Claude { entry, .. }: &Claude| {
+            (entry.pid, Files::read(context, &mut worktrees, (&entry.session_id, &entry.cwd), params.long))
+        };
+        claudes.iter().map(read).collect::<HashMap<_, _>>()
+    })?;
+
+    let mut rows = Vec::with_capacity(sessions.managed.len());
+    for session in &sessions.managed {
+        let labels = session.labels();
+        if params.labels.iter().any(|(key, value)| labels.get(key) != Some(value)) {
+            continue;
+        }
+        let files = session.conversation().map(|conversation| {
+            let early = session.entry().and_then(|entry| read.remove(&entry.pid));
+            let mut files =
+                early.unwrap_or_else(|| Files::read(context, &mut worktrees, conversation, params.long));
+            if matches!(session.pane.launch, Some((Start::Resumed, _))) {
+                files.follow(context, conversation, params.long);
+            }
+            files
+        });
+        let mut row = row(context, params, Some(session), session.claude(), files, labels);
+        if session.id.is_none() {
+            row.worktree = session.place.as_ref().and_then(|place| worktrees.at(context, place));
+        }
+        rows.push(row);
+    }
+    let outside = sessions.outside.iter().filter(|_| with_outside && params.labels.is_empty());
+    rows.extend(outside.map(|claude| {
+        row(context, params, None, Some(claude), read.remove(&claude.entry.pid), Labels::new())
+    }));
+    Ok(Listing { sessions: rows })
+}
+
+fn row(
+    context: &Context,
+    params: &LsParams,
+    session: Option<&Session>,
+    claude: Option<&Claude>,
+    files: Option<Files>,
+    labels: Labels,
+) -> Row {
+    let entry = claude.map(|claude| &claude.entry);
+    let id = entry.map(|entry| &entry.session_id).or(session.and_then(|session| session.id.as_ref()));
+    let path = entry.map(|entry| &entry.cwd).or(session.and_then(|session| session.cwd.as_ref()));
+    let status =
+        session.map(Session::status).or(entry.and_then(|entry| entry.status.as_deref())).unwrap_or("-");
+    let (transcript, worktree, summary) =
+        files.map_or((None, None, None), |files| (Some(files.transcript), files.worktree, files.summary));
+    let needs_login = status == "idle" && summary.as_ref().is_some_and(|summary| summary.needs_login);
+    let may_be_closed = session.is_some() && entry.is_some_and(|entry| entry.bridge().is_none());
+    Row {
+        slug: session.map(|session| session.slug.clone()),
+        status: status.to_owned(),
+        session_id: id.map_or("-", String::as_str).to_owned(),
+        path: path.cloned().unwrap_or_else(|| "-".into()),
+        tmux: session.map(|session| session.pane.session.clone()),
+        labels,
+        started_at: entry.and_then(|entry| entry.started_at),
+        transcript,
+        worktree,
+        pid: entry.map(|entry| entry.pid),
+        waiting_for: entry
+            .and_then(|entry| entry.waiting_for.clone())
+            .or(needs_login.then(|| "login".to_owned())),
+        attached: session.is_some_and(|session| session.attached),
+        long: params.long.then(|| long_row(claude, summary, may_be_closed)),
+        failed: params
+            .mcp
+            .then(|| id.zip(path).map(|(id, path)| mcp::failed(context, path, id)).unwrap_or_default()),
+    }
+}
+
+fn long_row(claude: Option<&Claude>, summary: Option<Summary>, may_be_closed: bool) -> LongRow {
+    let updated_at = summary.as_ref().map(|summary| summary.modified_ms / 1000);
+    let summary = summary.unwrap_or_default();
+    let requested_at = summary.requested_ms.map(|at| at / 1000);
+    LongRow {
+        rss_mb: claude.map(|claude| (claude.process.rss_kib + 512) / 1024),
+        updated_at,
+        age: requested_at
+            .or(updated_at)
+            .map(|at| text::age((clock::now_ms() / 1000).saturating_sub(at)))
+            .unwrap_or_default(),
+        request: text::cut(&summary.request, REQUEST_COLUMNS),
+        closed: summary.closed.filter(|_| may_be_closed),
+        requested_at,
+        title: summary.title,
+    }
+}

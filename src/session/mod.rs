@@ -1,0 +1,20 @@
+//! What every verb shares about a session: seeing it, holding it, starting it, typing into it and ending it.
+
+pub mod attach;
+pub mod delivery;
+pub mod follow;
+pub mod hold;
+pub mod hub;
+pub mod input;
+pub mod launch;
+pub mod listing;
+pub mod observe;
+pub mod occupancy;
+pub mod ready;
+pub mod restorable;
+pub mod slots;
+pub mod stop;
+pub mod target;
+pub mod trust;
+pub mod unlisted;
+pub mod wake;

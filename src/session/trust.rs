@@ -1,0 +1,38 @@
+//! Which directories ccs trusts by itself before a launch.
+
+use crate::api::Result;
+use crate::host::claude::trust;
+use crate::host::context::Context;
+use crate::host::ghq::Ghq;
+use crate::host::git::{self, linked};
+use crate::host::scratch;
+use crate::rules::settings::Key;
+use std::path::Path;
+
+/// Before a launch: trusts a directory that is plainly the user's own, and warns of the dialog elsewhere.
+/// True if it is of the first kind, and was not trusted before.
+pub fn settle(context: &Context, place: &Path) -> Result<bool> {
+    if trust::is_trusted(context, place)? {
+        return Ok(false);
+    }
+    let main = linked::confirmed_main(place);
+    let is_own = place == context.place(Key::HubHome)
+        || (scratch::is_scratch(context, place) && scratch::is_empty(place))
+        || Ghq::of(context)
+            .map(|ghq| ghq.holds(place) || main.as_ref().is_some_and(|main| ghq.holds(main)))?;
+    if is_own {
+        if trust::grant(context, place)? {
+            context.warn(format!("marked {} as trusted", place.display()));
+        }
+        return Ok(true);
+    }
+    // Claude Code takes a parent's trust, but not from outside the repository.
+    let top = git::top(place);
+    let parents =
+        place.ancestors().skip(1).take_while(|parent| top.is_none_or(|top| parent.starts_with(top)));
+    if !trust::is_any_trusted(context, parents.chain(main.as_deref()))? {
+        context
+            .warn(format!("{} is not trusted, so Claude Code will show its trust dialog", place.display()));
+    }
+    Ok(false)
+}
