@@ -164,7 +164,7 @@ mod tests {
                 let allowed = match step(&facts) {
                     Step::Start => matches!(presence, Presence::Absent | Presence::Stopped),
                     Step::Relink => {
-                        pane == Presence::Live && lacks_link && !(in_use || logged_out || cannot_link)
+                        presence == Presence::Live && lacks_link && !(in_use || logged_out || cannot_link)
                     }
                     _ => continue,
                 };
