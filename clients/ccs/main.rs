@@ -5,7 +5,6 @@ mod cli;
 mod client;
 mod output;
 mod progress;
-mod start;
 mod verbs;
 
 use std::process::ExitCode;

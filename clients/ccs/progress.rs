@@ -5,8 +5,6 @@ use std::time::{Duration, Instant};
 
 use ccs::rules::text::{cut, harmless_line};
 
-pub const TICK: Duration = Duration::from_millis(250);
-
 /// A call that is done sooner shows nothing.
 const QUIET: Duration = Duration::from_secs(1);
 
@@ -27,6 +25,7 @@ impl Indicator {
 
     pub fn set(&mut self, message: String) {
         self.message = message;
+        self.draw();
     }
 
     pub fn draw(&mut self) {

@@ -1,7 +1,7 @@
 //! The readers of raw JSON, held to what a parser of whole values makes of the same text.
 
 use ccs::rules::json_edit;
-use ccs::server::message::{self, Line, Message, Request};
+use ccs::envelope::{self, Line, Message, Request};
 use serde_json::Value;
 
 /// The first line is a directory and the rest a trust store, in which one value and no other byte changes.
@@ -34,7 +34,7 @@ pub fn envelope(line: &[u8]) {
         return;
     }
     let whole = serde_json::from_slice::<Value>(line).ok();
-    match message::parse(line) {
+    match envelope::parse(line) {
         Message::Single(call) => check(&call, whole.as_ref()),
         Message::Batch(calls) => {
             assert!(whole.as_ref().is_none_or(|batch| batch.as_array().unwrap().len() == calls.len()));

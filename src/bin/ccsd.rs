@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
-use ccs::server::{self, CONNECTED};
+use ccs::host::socket::CONNECTED;
+use ccs::server;
 
 const USAGE: &str = "\
 ccsd serves ccs on a Unix socket, and exits when it is idle.

@@ -12,6 +12,9 @@ use crate::api::{Code, Result};
 use crate::rules::settings::{expand_home, home, variable};
 use crate::rules::text::shell_path;
 
+/// The flag with which a client starts a server, giving it their connection as its stdin.
+pub const CONNECTED: &str = "--connected";
+
 pub fn path(caller: &Caller) -> PathBuf {
     let env = &caller.env;
     match (variable(env, "CCS_SOCKET"), runtime_directory(caller)) {

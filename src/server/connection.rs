@@ -17,9 +17,9 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::Server;
 use super::dispatch::{Call, parameters};
-use super::message::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::api::hello::{Greeting, HelloParams};
 use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, VERSION};
+use crate::envelope::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::host::context::{Caller, Link};
 use crate::host::socket;
 
@@ -156,7 +156,7 @@ async fn read(reader: &mut BufReader<OwnedReadHalf>, line: &mut Vec<u8>, outbox:
             let cause = format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes");
             let _ = outbox.lines.send(refusal(None, ErrorCode::InvalidRequest, cause)).await;
         } else if !is_skipping && !line.trim_ascii().is_empty() {
-            return Some(message::parse(line));
+            return Some(envelope::parse(line));
         }
         is_skipping = is_cut;
     }

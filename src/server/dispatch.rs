@@ -8,10 +8,10 @@ use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
 use tokio::sync::oneshot;
 
 use super::discover;
-use super::message::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use super::shared::Shared;
 use crate::api::ls::{AgentsParams, LsParams};
 use crate::api::{Code, Error, Method, Reply, Result};
+use crate::envelope::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use crate::host::context::{AfterReply, Caller, Context, Link};
 use crate::host::failpoint;
 use crate::ops;

@@ -6,7 +6,6 @@ mod dispatch;
 mod leftovers;
 mod listener;
 mod log;
-pub mod message;
 mod shared;
 
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
@@ -27,9 +26,6 @@ use crate::host::socket;
 use crate::rules::settings::{self, Key};
 
 pub use discover::document;
-
-/// The flag with which a client starts a server, giving it their connection as its stdin.
-pub const CONNECTED: &str = "--connected";
 
 /// What all connections share.
 struct Server {

@@ -4,11 +4,11 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ccs::api::{MAX_LINE_BYTES, Result};
-use ccs::server::message::{self, Message, Request};
+use ccs::envelope::{self, Message, Request};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 
-use crate::client::{self, Client};
+use crate::client::Client;
 
 /// Join stdin and stdout to the server's socket
 ///
@@ -32,7 +32,7 @@ pub fn run(_: Args) -> Result<u8> {
         Ended::Server { answers }
             if !STDIN_ENDED.load(Ordering::SeqCst) || answers < ANSWERS_OWED.load(Ordering::SeqCst) =>
         {
-            Err(client::gone())
+            Err(ccs::client::gone())
         }
         _ => Ok(0),
     }
@@ -60,7 +60,7 @@ fn forward(mut socket: UnixStream) {
 fn gets_answer(line: &[u8]) -> bool {
     let is_notification = |request: &Result<Request, _>| matches!(request, Ok(Request { id: None, .. }));
     !line.trim_ascii().is_empty()
-        && match message::parse(line) {
+        && match envelope::parse(line) {
             Message::Single(request) => !is_notification(&request),
             Message::Batch(requests) => !requests.iter().all(is_notification),
         }
@@ -92,6 +92,6 @@ fn relay(socket: UnixStream) -> Ended {
         if stdout.write_all(&line).and_then(|()| stdout.flush()).is_err() {
             return Ended::Reader;
         }
-        answers += u64::from(!line.starts_with(br#"{"jsonrpc":"2.0","method":"#));
+        answers += u64::from(!envelope::is_notification(&line));
     }
 }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::tools::{REINSTALL, version_of};
 use super::{fine, note, problem};
-use crate::api::VERSION;
 use crate::api::doctor::Finding;
-use crate::api::hello::Greeting;
+use crate::api::hello::{Greeting, HelloParams};
+use crate::api::{Done, Method, VERSION};
+use crate::envelope::{self, Incoming};
 use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::process::Process;
 use crate::host::run::Run;
@@ -91,18 +92,17 @@ fn running(context: &Context, path: &Path, stream: &UnixStream) -> Vec<Finding> 
 }
 
 fn greet(context: &Context, mut stream: &UnixStream) -> io::Result<Greeting> {
-    #[derive(serde::Deserialize)]
-    struct Answer {
-        result: Greeting,
-    }
     stream.set_read_timeout(Some(
         context.settings.seconds(Key::CommandTimeout).max(std::time::Duration::from_secs(1)),
     ))?;
-    stream.write_all(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"hello\"}\n")?;
+    stream.write_all(&envelope::call(1, HelloParams::NAME, &Done {}))?;
     let mut line = String::new();
     match BufReader::new(stream.take(1 << 16)).read_line(&mut line) {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Err(ErrorKind::TimedOut.into()),
-        read => Ok(read.and_then(|_| Ok(serde_json::from_str::<Answer>(&line)?))?.result),
+        read => {
+            let answer: Incoming<_> = read.and_then(|_| Ok(serde_json::from_str(&line)?))?;
+            answer.result.ok_or_else(|| io::Error::other("it refuses to say hello"))
+        }
     }
 }
 

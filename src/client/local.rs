@@ -1,4 +1,4 @@
-//! Reaching a server, and starting one if there is none.
+//! Reaching this machine's server, and starting one if there is none.
 
 use std::io::ErrorKind;
 use std::os::fd::OwnedFd;
@@ -8,11 +8,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use ccs::api::{Code, Result};
-use ccs::host::context::{Caller, Context, PROGRAM_DIR};
-use ccs::host::socket;
-use ccs::rules::environment::OF_THE_USER;
-use ccs::rules::settings::Key;
+use crate::api::{Code, Result};
+use crate::host::context::{Caller, Context, PROGRAM_DIR};
+use crate::host::socket;
+use crate::rules::environment::OF_THE_USER;
+use crate::rules::settings::Key;
 
 pub fn connect(caller: &Caller) -> Result<UnixStream> {
     let path = socket::path(caller);
@@ -41,7 +41,7 @@ fn start(caller: &Caller, socket: &Path) -> Result<UnixStream> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&program);
         command
-            .arg(ccs::server::CONNECTED)
+            .arg(socket::CONNECTED)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null());

@@ -1,7 +1,9 @@
-//! The JSON-RPC 2.0 envelope: requests, notifications and batches.
+//! The JSON-RPC 2.0 envelope, in both directions: requests, answers, notifications and batches.
+
+use std::borrow::Cow;
 
 use bytes::Bytes;
-use jsonrpsee::types::{ErrorCode, ErrorObject, ErrorObjectOwned};
+use jsonrpsee::types::{self, ErrorCode, ErrorObject, ErrorObjectOwned, Id, TwoPointZero};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -13,6 +15,62 @@ const MAX_BATCH: usize = 1024;
 /// The `code` of every error that is not one of the specification's own.
 pub const CCS_ERROR: i32 = -32000;
 
+/// A call as a client writes it, with its line break.
+pub fn call(id: u64, method: &str, params: &impl Serialize) -> Vec<u8> {
+    let params = serde_json::value::to_raw_value(params).expect("plain data");
+    let request = types::Request::borrowed(method, Some(&params), Id::Number(id));
+    let mut line = serde_json::to_vec(&request).expect("plain data");
+    line.push(b'\n');
+    line
+}
+
+/// A notification, without its line break.
+pub fn notification(method: &str, params: &impl Serialize) -> String {
+    serde_json::to_string(&types::Notification::new(method.into(), params)).expect("plain data")
+}
+
+/// A line from the server as a client reads it: a result, an error or a notification.
+#[derive(Deserialize)]
+pub struct Incoming<'a, T> {
+    pub id: Option<u64>,
+    pub result: Option<T>,
+    pub error: Option<Failure>,
+    #[serde(borrow)]
+    pub method: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    pub params: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct Failure {
+    pub code: ErrorCode,
+    #[serde(flatten)]
+    pub error: Error,
+}
+
+/// Whether a line from ccsd is the result of that call. It reads only the beginning of a line that may be long.
+pub fn is_result(line: &[u8], id: u64) -> bool {
+    line.strip_prefix(head(Id::Number(id)).as_slice()).is_some_and(|rest| rest.starts_with(br#","result":"#))
+}
+
+/// Whether a line from ccsd is a notification, by its beginning.
+pub fn is_notification(line: &[u8]) -> bool {
+    line.starts_with(br#"{"jsonrpc":"2.0","method":"#)
+}
+
+/// A response up to its id. The id is any value here, since jsonrpsee's has no room for a negative number.
+fn head(id: impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Head<T> {
+        jsonrpc: TwoPointZero,
+        id: T,
+    }
+    let mut text = serde_json::to_vec(&Head { jsonrpc: TwoPointZero, id }).expect("plain data");
+    text.pop();
+    text
+}
+
+/// A call as the server has read it.
 pub struct Request {
     /// As it was written. None for a notification.
     pub id: Option<Box<RawValue>>,
@@ -56,7 +114,7 @@ impl Answer {
     }
 
     pub fn to(self, id: Option<&RawValue>) -> Line {
-        Line(format!(r#"{{"jsonrpc":"2.0","id":{}"#, id.map_or("null", RawValue::get)).into(), self.0)
+        Line(head(id).into(), self.0)
     }
 }
 
