@@ -10,6 +10,7 @@ The last user text picks the answer:
   APIERROR            HTTP 400
   AUTHERROR           HTTP 401
 
+Several lines with RUN or TOOL make one message with several calls.
 A tool result is answered with "done". Each request adds a line to LOG: {"time", "kind", "model",
 "text", "history", "results", "system"}. `kind` is "prompt", "tool_result" or "side" (titles etc.),
 `history` is every user text in the request, and `results` is the tool results that it delivers.
@@ -65,19 +66,23 @@ def describe(request):
     }
 
 
+def tool_call(line):
+    """Return the (content block, its one delta) that a line asks for, if any."""
+    if m := re.search(r"\bRUN (.+)", line):
+        name, args = "Bash", json.dumps({"command": m[1], "description": "Mock command"})
+    elif m := re.search(r"\bTOOL (\w+) (\{.*\})", line):
+        name, args = m[1], m[2]
+    else:
+        return None
+    block = {"type": "tool_use", "id": "toolu_" + uuid.uuid4().hex, "name": name, "input": {}}
+    return block, {"type": "input_json_delta", "partial_json": args}
+
+
 def answer(kind, text):
-    """Return (content block, its one delta)."""
-    name = None
-    if kind == "prompt":
-        if m := re.search(r"\bRUN (.+)", text):
-            name, args = "Bash", json.dumps({"command": m[1], "description": "Mock command"})
-        elif m := re.search(r"\bTOOL (\w+) (\{.*\})", text):
-            name, args = m[1], m[2]
-    if name:
-        block = {"type": "tool_use", "id": "toolu_" + uuid.uuid4().hex, "name": name, "input": {}}
-        return block, {"type": "input_json_delta", "partial_json": args}
+    """Return [(content block, its one delta)]."""
+    calls = [call for line in text.split("\n") if kind == "prompt" and (call := tool_call(line))]
     reply = {"prompt": "echo: " + text, "tool_result": "done", "side": '{"title": "Mock title"}'}
-    return {"type": "text", "text": ""}, {"type": "text_delta", "text": reply[kind]}
+    return calls or [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply[kind]})]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -117,7 +122,7 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"type": "error", "error": {"type": kind, "message": message}}).encode())
 
     def reply(self, request, kind, text):
-        block, delta = answer(kind, text)
+        blocks = answer(kind, text)
         message = {
             "id": "msg_" + uuid.uuid4().hex,
             "type": "message",
@@ -142,9 +147,10 @@ class Handler(BaseHTTPRequestHandler):
             while not os.path.exists(m[1]):
                 self.event("ping")
                 time.sleep(0.02)
-        self.event("content_block_start", index=0, content_block=block)
-        self.event("content_block_delta", index=0, delta=delta)
-        self.event("content_block_stop", index=0)
+        for index, (block, delta) in enumerate(blocks):
+            self.event("content_block_start", index=index, content_block=block)
+            self.event("content_block_delta", index=index, delta=delta)
+            self.event("content_block_stop", index=index)
         stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
         self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": 1})
         self.event("message_stop")
