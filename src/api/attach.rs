@@ -1,3 +1,4 @@
+use super::Slug;
 method! {
     "attach" needs Tmux, Changes -> Attachment;
     /// Wakes the session if it is asleep, and returns the tmux command that shows it.
@@ -8,7 +9,7 @@ method! {
 
 wire! {
     pub struct Attachment {
-        pub slug: String,
+        pub slug: Slug,
         /// The program and its arguments, to be run at the caller's terminal.
         pub command: Vec<String>,
     }

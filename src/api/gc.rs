@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::{Outcome, SessionId, Slug};
 
 method! {
     "gc.plan" needs Tmux, Reads -> GcPlan;
@@ -33,9 +33,9 @@ wire! {
         pub hint: Option<String>,
         pub path: Option<PathBuf>,
         /// A session's slug, or the one that a scratch directory was issued for.
-        pub slug: Option<String>,
+        pub slug: Option<Slug>,
         /// A session's conversation. If it has another by the time of the apply, it is kept.
-        pub session_id: Option<String>,
+        pub session_id: Option<SessionId>,
         /// A worktree's main checkout.
         pub repo: Option<PathBuf>,
         pub branch: Option<String>,

@@ -1,4 +1,5 @@
 use super::attach::Attachment;
+use super::{SessionId, Slug};
 
 method! {
     "hub.status" needs Tmux, Reads -> HubStatus;
@@ -80,9 +81,9 @@ impl HubState {
 wire! {
     /// A string is empty where its value is not known.
     pub struct HubStatus {
-        pub slug: String,
+        pub slug: Slug,
         pub state: HubState,
-        pub session_id: String,
+        pub session_id: SessionId,
         pub tmux: String,
         pub path: String,
         /// The id of the Remote Control link.
@@ -96,10 +97,10 @@ wire! {
 
     /// A running hub, which is `healthy` or `no-rc`. A string is empty where its value is not known.
     pub struct HubUp {
-        pub slug: String,
+        pub slug: Slug,
         pub state: HubState,
-        pub session_id: String,
-        pub previous_session_id: String,
+        pub session_id: SessionId,
+        pub previous_session_id: SessionId,
         pub path: String,
         pub tmux: String,
         /// The id of the Remote Control link.
@@ -110,8 +111,8 @@ wire! {
     }
 
     pub struct HubDown {
-        pub slug: String,
+        pub slug: Slug,
         /// The conversation that was ended; empty if there was no hub.
-        pub previous_session_id: String,
+        pub previous_session_id: SessionId,
     }
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::ls::Worktree;
+use super::{SessionId, Slug};
 
 method! {
     "kill" needs Tmux, Destroys -> Killed;
@@ -19,9 +20,9 @@ method! {
 wire! {
     pub struct Killed {
         /// Null for a claude that ccs does not manage.
-        pub slug: Option<String>,
+        pub slug: Option<Slug>,
         pub tmux: Option<String>,
-        pub session_id: Option<String>,
+        pub session_id: Option<SessionId>,
         pub path: Option<PathBuf>,
         /// The shell command that opens the conversation again.
         pub resume: Option<String>,

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::Labels;
+use super::{Labels, SessionId, Slug, Status};
 
 /// Declares a method with the parameters of `ls`. serde's `flatten` would let unknown ones through.
 macro_rules! listing_method {
@@ -45,11 +45,11 @@ wire! {
     /// One session.
     pub struct Row {
         /// Null for a claude that ccs does not manage.
-        pub slug: Option<String>,
+        pub slug: Option<Slug>,
         /// Claude Code's (`idle`, `busy`, `waiting`, `shell`, or a later word), or `running`, `starting`, `asleep` or `stopped`.
-        pub status: String,
+        pub status: Status,
         /// The conversation, or `-`.
-        pub session_id: String,
+        pub session_id: SessionId,
         /// The directory, or `-`.
         pub path: PathBuf,
         /// The tmux session's name.

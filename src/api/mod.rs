@@ -45,6 +45,7 @@ pub mod hook;
 pub mod hub;
 pub mod kill;
 pub mod ls;
+mod names;
 pub mod new;
 pub mod promote;
 pub mod read;
@@ -52,11 +53,14 @@ pub mod reap;
 pub mod resolve;
 pub mod restore;
 pub mod send;
+mod status;
 pub mod trust;
 pub mod wait;
 pub mod watch;
 
 pub use error::{Code, Error, ErrorData, Result};
+pub use names::{SessionId, Slug};
+pub use status::Status;
 
 /// The version with its commit, such as `0.1.0+3fed500`.
 pub const VERSION: &str = env!("CCS_BUILD");

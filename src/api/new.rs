@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::Labels;
+use super::{Labels, SessionId, Slug};
 
 method! {
     "new" needs Tmux, Changes -> Launched;
@@ -17,7 +17,7 @@ method! {
         /// The first message.
         pub prompt: Option<String>,
         /// The conversation's id, a UUID. If it has a transcript in that directory, it is resumed.
-        pub session_id: Option<String>,
+        pub session_id: Option<SessionId>,
         #[serde(default)]
         pub labels: Labels,
         /// Passed to claude as `--model`.
@@ -31,8 +31,8 @@ method! {
 wire! {
     /// A session that takes input.
     pub struct Launched {
-        pub slug: String,
-        pub session_id: String,
+        pub slug: Slug,
+        pub session_id: SessionId,
         pub path: PathBuf,
         /// The tmux session's name.
         pub tmux: String,

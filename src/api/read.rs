@@ -1,4 +1,5 @@
 use super::wait::TurnOutcome;
+use super::{SessionId, Slug, Status};
 
 method! {
     "read" needs Tmux, Reads -> Reading;
@@ -15,10 +16,10 @@ method! {
 
 wire! {
     pub struct Reading {
-        pub slug: String,
-        pub session_id: Option<String>,
+        pub slug: Slug,
+        pub session_id: Option<SessionId>,
         /// As in `ls`.
-        pub status: String,
+        pub status: Status,
         /// Oldest first. Absent with `screen`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub turns: Option<Vec<Turn>>,

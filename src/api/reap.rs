@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::{Outcome, SessionId, Slug};
 
 method! {
     "reap.plan" needs Tmux, Reads -> ReapPlan;
@@ -28,8 +28,8 @@ wire! {
     }
 
     pub struct ReapItem {
-        pub slug: String,
-        pub session_id: Option<String>,
+        pub slug: Slug,
+        pub session_id: Option<SessionId>,
         pub path: Option<PathBuf>,
         pub action: ReapAction,
         pub reason: String,
@@ -52,8 +52,8 @@ wire! {
     }
 
     pub struct Reaped {
-        pub slug: String,
-        pub session_id: Option<String>,
+        pub slug: Slug,
+        pub session_id: Option<SessionId>,
         pub outcome: Outcome,
         pub reason: String,
         /// The memory that was freed, in MiB.

@@ -1,3 +1,4 @@
+use super::Slug;
 use std::path::PathBuf;
 
 method! {
@@ -14,7 +15,7 @@ method! {
 
 wire! {
     pub struct Resolved {
-        pub slug: String,
+        pub slug: Slug,
         pub path: PathBuf,
     }
 }

@@ -1,3 +1,4 @@
+use super::{SessionId, Slug};
 use std::path::PathBuf;
 
 /// Declares a method with the filters of `restore`. serde's `flatten` would let unknown ones through.
@@ -20,7 +21,7 @@ macro_rules! filtered_method {
                 /// Take only what changed within this many milliseconds.
                 pub since_ms: Option<u64>,
                 /// The conversation to take for the one name.
-                pub session_id: Option<String>,
+                pub session_id: Option<SessionId>,
             }
         }
     };
@@ -66,9 +67,9 @@ wire! {
 
     /// A conversation that can be brought back.
     pub struct RestoreItem {
-        pub slug: String,
+        pub slug: Slug,
         pub path: PathBuf,
-        pub session_id: String,
+        pub session_id: SessionId,
         /// The tmux session's name.
         pub tmux: String,
         /// When its transcript last changed, in epoch seconds. Null if it was never used.
@@ -91,15 +92,15 @@ wire! {
 
     /// A directory or conversation that a claude has already.
     pub struct RestoreAlive {
-        pub slug: String,
+        pub slug: Slug,
         pub path: PathBuf,
         /// The conversation that is running.
-        pub session_id: String,
+        pub session_id: SessionId,
         pub tmux: String,
     }
 
     pub struct RestoreSkipped {
-        pub slug: String,
+        pub slug: Slug,
         pub reason: String,
     }
 
@@ -114,8 +115,8 @@ wire! {
     }
 
     pub struct Restored {
-        pub slug: String,
-        pub session_id: String,
+        pub slug: Slug,
+        pub session_id: SessionId,
         pub tmux: String,
         /// True if it came back asleep, and otherwise absent.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -123,7 +124,7 @@ wire! {
     }
 
     pub struct RestoreFailed {
-        pub slug: String,
+        pub slug: Slug,
         pub tmux: String,
         /// The cause and the next step.
         pub reason: String,
@@ -137,14 +138,14 @@ wire! {
     }
 
     pub struct RestorePlace {
-        pub slug: String,
+        pub slug: Slug,
         pub path: PathBuf,
         /// Newest first.
         pub conversations: Vec<RestoreConversation>,
     }
 
     pub struct RestoreConversation {
-        pub session_id: String,
+        pub session_id: SessionId,
         /// When its transcript last changed, in epoch seconds.
         pub updated_at: u64,
         /// Empty if it has none.

@@ -1,3 +1,4 @@
+use super::{SessionId, Slug, Status};
 method! {
     "send" needs Tmux, Changes -> Sent;
     /// Puts one message into a session as the user's own words, waking the session if need be and waiting
@@ -20,8 +21,8 @@ method! {
 wire! {
     /// The message is in the conversation.
     pub struct Sent {
-        pub slug: String,
-        pub session_id: String,
+        pub slug: Slug,
+        pub session_id: SessionId,
         /// Whether this call resumed the session.
         pub woke: bool,
         /// Present with `wait`.
@@ -31,7 +32,7 @@ wire! {
 
     pub struct Answer {
         /// What the turn left the session as: `idle`, `shell`, `waiting`, or `stopped` after `/exit`.
-        pub status: String,
+        pub status: Status,
         /// The model's last words in the turn; null if a person is needed first.
         pub reply: Option<String>,
         /// What a person is needed for.

@@ -1,3 +1,4 @@
+use super::{SessionId, Slug, Status};
 method! {
     "wait" needs Tmux, Reads -> Waited;
     /// Waits until sessions have finished their turns, need a person or have stopped.
@@ -19,10 +20,10 @@ wire! {
 
     /// A session as it was when it ceased to work.
     pub struct Settled {
-        pub slug: String,
-        pub session_id: Option<String>,
+        pub slug: Slug,
+        pub session_id: Option<SessionId>,
         /// As in `ls`.
-        pub status: String,
+        pub status: Status,
         pub outcome: TurnOutcome,
         /// What a person is needed for.
         pub waiting_for: Option<String>,

@@ -7,12 +7,13 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use serde::Serialize;
 
 use super::files;
-use super::ghq::Ghq;
+
 use super::process::Process;
-use super::run::Exiting;
+
 use crate::api::hello::Progress;
 use crate::api::{Code, Needs, Result};
 use crate::rules::settings::{self, Environment, Key, Settings};
+use std::any::Any;
 
 /// The process on the other end of a connection.
 #[derive(Debug, Clone, Default)]
@@ -54,6 +55,18 @@ pub trait Link: Send + Sync {
 
 pub type AfterReply = Box<dyn FnOnce(&Context) + Send>;
 
+/// What other modules keep for the length of a request.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Ghq,
+    Exiting,
+    LoginShell,
+}
+
+impl Slot {
+    const COUNT: usize = 3;
+}
+
 /// One request's view of the world. Nothing in it outlives the request.
 pub struct Context {
     pub caller: Arc<Caller>,
@@ -63,8 +76,7 @@ pub struct Context {
     warnings: Mutex<Vec<String>>,
     after_reply: Mutex<Option<AfterReply>>,
     tmux: OnceLock<Option<PathBuf>>,
-    pub(super) ghq: OnceLock<Result<Ghq>>,
-    pub exiting: Exiting,
+    kept: [OnceLock<Box<dyn Any + Send + Sync>>; Slot::COUNT],
 }
 
 /// The directory of the running program, where its twin lies too. It holds after an upgrade, when
@@ -102,8 +114,7 @@ impl Context {
             warnings,
             after_reply,
             tmux: OnceLock::new(),
-            ghq: OnceLock::new(),
-            exiting: Exiting::default(),
+            kept: Default::default(),
         }
     }
 
@@ -122,6 +133,14 @@ impl Context {
             self.tmux_program()?;
         }
         Ok(())
+    }
+
+    /// A slot's value, which is made at its first use.
+    pub fn kept<T: Any + Send + Sync>(&self, slot: Slot, make: impl FnOnce() -> T) -> &T {
+        self.kept[slot as usize]
+            .get_or_init(|| Box::new(make()))
+            .downcast_ref()
+            .expect("one type for each slot")
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {

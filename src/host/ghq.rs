@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::context::Context;
+use super::context::{Context, Slot};
 use super::{files, git};
 use crate::api::Result;
 use crate::rules::settings::{Key, expand_home};
@@ -26,7 +26,7 @@ impl Ghq {
         let read = || {
             Ok(Self { roots: roots(context)?, repositories: OnceLock::new(), shared_names: OnceLock::new() })
         };
-        context.ghq.get_or_init(read).as_ref().map_err(Clone::clone)
+        context.kept::<Result<Self>>(Slot::Ghq, read).as_ref().map_err(Clone::clone)
     }
 
     /// What `ghq list -p` would print. A symlink to a repository is listed as the link.

@@ -8,7 +8,7 @@ use super::claude::{places, registry, transcript};
 use super::context::Context;
 use super::lock::Lock;
 use super::{clock, files, process};
-use crate::api::Result;
+use crate::api::{Result, SessionId};
 use crate::rules::record::{self, Fate, Record, Seat, Server};
 use crate::rules::settings::Key;
 
@@ -24,7 +24,7 @@ pub fn launched(context: &Context) -> Result<Vec<Record>> {
     read(context, Key::LaunchedFile)
 }
 
-pub fn find(context: &Context, id: &str) -> Result<Option<Record>> {
+pub fn find(context: &Context, id: &SessionId) -> Result<Option<Record>> {
     Ok(launched(context)?.into_iter().find(|record| record.id == id))
 }
 
@@ -51,7 +51,7 @@ fn began_in_its_pane(transcript: &Path, record: &Record) -> bool {
 }
 
 /// The ids of the conversations that the user has finished with.
-pub fn dismissed(context: &Context) -> Result<HashSet<String>> {
+pub fn dismissed(context: &Context) -> Result<HashSet<SessionId>> {
     Ok(read(context, Key::DismissedFile)?.into_iter().map(|record| record.id).collect())
 }
 
@@ -77,7 +77,7 @@ pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Resul
 }
 
 /// Stores one conversation's record, made from the one that it has or from a blank one.
-pub fn put(context: &Context, id: &str, place: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
+pub fn put(context: &Context, id: &SessionId, place: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
     update(context, |records| {
         let mut changed =
             records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
@@ -96,13 +96,13 @@ pub fn projects(context: &Context) -> Option<PathBuf> {
     Some(context.path(Key::ProjectsDir)).filter(|projects| *projects != usual_projects(context))
 }
 
-pub fn dismiss(context: &Context, conversations: &[(&str, &Path)]) -> Result<()> {
+pub fn dismiss(context: &Context, conversations: &[(&SessionId, &Path)]) -> Result<()> {
     rewrite(context, Key::DismissedFile, |records| {
         conversations.iter().for_each(|(id, place)| record::put(records, Record::new(id, place)));
     })
 }
 
-pub fn undismiss(context: &Context, id: &str) -> Result<()> {
+pub fn undismiss(context: &Context, id: &SessionId) -> Result<()> {
     if !dismissed(context)?.contains(id) {
         return Ok(());
     }

@@ -14,7 +14,7 @@ use anyhow::Context as _;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::context::Context;
+use super::context::{Context, Slot};
 use super::{clock, files};
 use crate::api::{Code, Error, Result};
 use crate::rules::environment;
@@ -142,8 +142,8 @@ impl Running {
     pub fn finish_at(mut self, context: &Context, last_words: &'static str) -> Result<Output> {
         self.last_words = Some(last_words.as_bytes());
         let output = self.wait()?;
-        context.exiting.collect();
-        context.exiting.0.lock().unwrap().push(self);
+        Exiting::of(context).collect();
+        Exiting::of(context).0.lock().unwrap().push(self);
         Ok(output)
     }
 
@@ -226,6 +226,10 @@ impl Drop for Running {
 pub struct Exiting(Mutex<Vec<Running>>);
 
 impl Exiting {
+    pub fn of(context: &Context) -> &Self {
+        context.kept(Slot::Exiting, Self::default)
+    }
+
     /// Clears away those that have exited, and tells whether that was all of them.
     pub fn collect(&self) -> bool {
         let mut programs = self.0.lock().unwrap();

@@ -135,7 +135,7 @@ fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<
 
 fn ensure_resting(entry: &Entry, force: bool) -> Result<()> {
     if entry.is_working() && !force {
-        let status = entry.status.as_deref().unwrap_or_default();
+        let status = entry.status();
         let message = format!("claude (pid {}) is working (its status is {status})", entry.pid);
         return Err(Code::Working.error(message).hint("let it finish, or use --force"));
     }

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::api::kill::{KillParams, Killed};
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, SessionId};
 use crate::host::claude::registry::Claude;
 use crate::host::clock;
 use crate::host::context::Context;
@@ -52,8 +52,7 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
     let objects = |claude: &&Claude| claude.entry.is_working() && !force;
     let beside = || locked.sessions.outside.iter().filter(objects).find(is_in_other_pane);
     if let Some(Claude { entry, .. }) = claude.as_ref().filter(objects).or_else(beside) {
-        let message =
-            format!("{slug} is working (its status is {})", entry.status.as_deref().unwrap_or_default());
+        let message = format!("{slug} is working (its status is {})", entry.status());
         return Err(Code::Working
             .error(message)
             .hint(format!("let it finish with `ccs wait {slug}`, or use --force")));
@@ -97,7 +96,7 @@ fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
     let killed = Killed {
         slug: Some(session.slug.clone()),
         tmux: Some(session.pane.session.clone()),
-        ..report(context, session.id.as_deref(), session.place.as_deref())
+        ..report(context, session.id.as_ref(), session.place.as_deref())
     };
     if let Some(newer) = crate::session::wake::unrecorded(context, &locked.sessions, session) {
         context.warn(format!(
@@ -144,11 +143,11 @@ fn after_farewell(context: &Context, end: impl FnOnce(&Context) -> Result<()> + 
     });
 }
 
-fn report(context: &Context, id: Option<&str>, place: Option<&Path>) -> Killed {
+fn report(context: &Context, id: Option<&SessionId>, place: Option<&Path>) -> Killed {
     Killed {
         slug: None,
         tmux: None,
-        session_id: id.map(str::to_owned),
+        session_id: id.cloned(),
         path: place.map(Path::to_owned),
         resume: id.zip(place).map(resume_line),
         worktree: place.and_then(|place| linked::worktree(context, place)),

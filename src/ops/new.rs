@@ -1,5 +1,5 @@
 use crate::api::new::{Launched, NewParams};
-use crate::api::{Code, Labels, Result};
+use crate::api::{Code, Labels, Result, SessionId};
 use crate::host::claude::{login, transcript, trust};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
@@ -151,7 +151,7 @@ fn create(
     }
     // What can be refused is refused before anything is made.
     context.program(Key::ClaudeBin)?;
-    let id = params.session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+    let id = params.session_id.clone().unwrap_or_else(SessionId::random);
     let mut launch = Launch {
         prompt: params.prompt.as_deref(),
         is_new_id: params.session_id.is_none(),
@@ -209,7 +209,7 @@ fn take_given_id(context: &Context, launch: &mut Launch) -> Result<Lock> {
         None => has_transcript == Some(transcript::predicted(context, place, id)),
     };
     let is_asleep =
-        sessions.managed.iter().any(|other| other.state == State::Asleep && other.id.as_deref() == Some(id));
+        sessions.managed.iter().any(|other| other.state == State::Asleep && other.id.as_ref() == Some(id));
     // A second transcript with the same id would leave Claude Code unable to find either.
     if !is_here && (has_transcript.is_some() || is_asleep) {
         let message = format!("conversation {id} belongs to another directory");

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::api::read::{ReadParams, Reading, Turn};
 use crate::api::wait::TurnOutcome;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, Status};
 use crate::host::claude::turns;
 use crate::host::context::Context;
 use crate::host::{clock, records, tmux};
@@ -20,7 +20,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
     }
     let sessions = Sessions::observe(context)?;
     let session = sessions.find(&slug)?;
-    let (session_id, status) = (session.id.clone(), session.status().to_owned());
+    let (slug, session_id, status) = (session.slug.clone(), session.id.clone(), session.status());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;
         let screen = screen.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
@@ -64,10 +64,10 @@ fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
         }
         // Only the newest turn can be running, and only in the process that began it.
         let entry = session.entry().filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
-        let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_deref())) {
+        let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_ref())) {
             (Outcome::Failed { text, .. }, _) => (TurnOutcome::Failed, Some(text)),
-            (Outcome::Open, Some("waiting")) => (TurnOutcome::Waiting, None),
-            (Outcome::Open | Outcome::Answered, Some("busy")) => (TurnOutcome::Working, None),
+            (Outcome::Open, Some(Status::Waiting)) => (TurnOutcome::Waiting, None),
+            (Outcome::Open | Outcome::Answered, Some(Status::Busy)) => (TurnOutcome::Working, None),
             (Outcome::Open, Some(_)) if is_catching_up(session) => (TurnOutcome::Working, None),
             (Outcome::Open | Outcome::Interrupted, _) => (TurnOutcome::Interrupted, None),
             (Outcome::Answered | Outcome::Done, _) => (TurnOutcome::Done, None),

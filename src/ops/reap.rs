@@ -111,11 +111,11 @@ fn judge(
     idle_since: Option<u64>,
     limit: u64,
 ) -> ReapChoice {
-    let entry = session.entry();
+    let (entry, status) = (session.entry(), session.status());
     let mut facts = Facts {
         hub: session.is_hub(context),
         keep_awake: options(records, session).keep_awake,
-        status: session.status(),
+        status: status.word(),
         viewer: session.attached,
         remote: entry.and_then(Entry::bridge).is_some() && context.settings.text(Key::ReapRemote) != "on",
         backgrounded: entry.is_some_and(|entry| entry.parked_job_id.is_some()),

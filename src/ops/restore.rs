@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::api::restore::*;
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, SessionId};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::{failpoint, files, records, scratch, tmux};
@@ -88,7 +88,7 @@ fn failure(context: &Context, RestoreItem { slug, .. }: &RestoreItem, error: Err
 }
 
 fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) -> Result<Done> {
-    let (place, id) = (&files::canonical_or_same(&item.path), item.session_id.as_str());
+    let (place, id) = (&files::canonical_or_same(&item.path), &item.session_id);
     // Both are held until claude is registered, which is when others can see that it has them.
     let _place = Lock::place(context, place)?;
     let _conversation = Lock::conversation(context, id)?;
@@ -168,12 +168,12 @@ fn record_strays(inventory: &Inventory) -> Result<()> {
             && record.is_some_and(|record| !is_seated(record))
     };
     for session in &inventory.sessions.managed {
-        let Some(id) = session.id.as_deref().filter(|id| is_stray(session, inventory.record(id))) else {
+        let Some(id) = session.id.as_ref().filter(|id| is_stray(session, inventory.record(id))) else {
             continue;
         };
         let Ok(Locked { mut session, lock: _lock, .. }) = Locked::again(context, session) else { continue };
         let record = records::find(context, id)?;
-        if session.id.as_deref() == Some(id) && is_stray(&session, record.as_ref()) {
+        if session.id.as_ref() == Some(id) && is_stray(&session, record.as_ref()) {
             // Long labels are set in a second step, which the launch may not have reached.
             let labels = record.map(|record| record.options.labels).unwrap_or_default();
             if session.pane.labels.is_empty() && !labels.is_empty() {
@@ -218,13 +218,13 @@ fn note_last_seen(inventory: &Inventory, items: &[RestoreItem]) -> Result<()> {
 
 /// One that has come alive while the user was choosing is not what they meant to dismiss.
 fn dismiss(inventory: &Inventory, items: &[RestoreItem]) -> Result<()> {
-    let is_held = |id: &str| {
+    let is_held = |id: &SessionId| {
         let is_seated =
-            |session: &Session| session.state != State::Stopped && session.id.as_deref() == Some(id);
+            |session: &Session| session.state != State::Stopped && session.id.as_ref() == Some(id);
         inventory.sessions.managed.iter().any(is_seated)
             || launch::ensure_unheld(&inventory.sessions, id, None).is_err()
     };
-    let conversations = items.iter().map(|item| (item.session_id.as_str(), item.path.as_path()));
+    let conversations = items.iter().map(|item| (&item.session_id, item.path.as_path()));
     let conversations: Vec<_> = conversations.filter(|(id, _)| !is_held(id)).collect();
     if conversations.is_empty() {
         return Ok(());
@@ -232,7 +232,7 @@ fn dismiss(inventory: &Inventory, items: &[RestoreItem]) -> Result<()> {
     records::dismiss(inventory.context, &conversations)?;
     // While it counts as having gone down, gc would keep its worktree.
     records::update(inventory.context, |records| {
-        for record in records.iter_mut().filter(|record| conversations.iter().any(|(id, _)| *id == record.id))
+        for record in records.iter_mut().filter(|record| conversations.iter().any(|(id, _)| record.id == *id))
         {
             record.fate = record.fate.and(Some(Fate::Ended));
         }

@@ -1,7 +1,7 @@
 //! Putting one message into a session: wait for its input box, look at it, type, and see the message arrive.
 
 use crate::api::send::{SendParams, Sent};
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::rules::message::{self, Refusal};
 use crate::session::follow::{Waiter, start_up_dialog};
@@ -15,15 +15,15 @@ const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
 pub fn run(context: &Context, params: SendParams) -> Result<Sent> {
     let message = message::prepare(&params.text, params.command).map_err(refused)?;
     let mut waiter = Waiter::new(Some(params.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)));
-    let mut woke = false;
+    let (slug, mut woke) = (Slug::new(params.slug), false);
     let mut delivery = loop {
-        let session = awake(context, &params.slug, &mut woke)?;
+        let session = awake(context, &slug, &mut woke)?;
         if let Some(delivery) = deliver(context, &session, &message, &mut waiter)? {
             break delivery;
         }
     };
     let answer = params.wait.then(|| delivery.answer(context, &mut waiter)).transpose()?;
-    Ok(Sent { session_id: delivery.session_id().to_owned(), slug: params.slug, woke, answer })
+    Ok(Sent { session_id: delivery.session_id().to_owned(), slug, woke, answer })
 }
 
 fn refused(refusal: Refusal) -> Error {
@@ -36,7 +36,7 @@ fn refused(refusal: Refusal) -> Error {
 }
 
 /// The session with a registered claude in it, which is resumed if need be.
-fn awake(context: &Context, slug: &str, woke: &mut bool) -> Result<Session> {
+fn awake(context: &Context, slug: &Slug, woke: &mut bool) -> Result<Session> {
     let mut has_retried = false;
     loop {
         let seen = Sessions::observe(context)?.find(slug)?.clone();
@@ -77,6 +77,6 @@ fn awake(context: &Context, slug: &str, woke: &mut bool) -> Result<Session> {
     }
 }
 
-fn is_running(context: &Context, slug: &str) -> Result<bool> {
+fn is_running(context: &Context, slug: &Slug) -> Result<bool> {
     Ok(Sessions::observe(context)?.find(slug)?.is_running())
 }

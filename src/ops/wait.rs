@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::api::wait::{Settled, TurnOutcome, WaitParams, Waited};
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::claude::turns::{self, Followed};
@@ -16,8 +16,8 @@ use crate::session::follow::{TICK, Waiter, activity, backgrounded, start_up_dial
 use crate::session::observe::{Sessions, State};
 
 struct Awaited {
-    slug: String,
-    session_id: Option<String>,
+    slug: Slug,
+    session_id: Option<SessionId>,
     /// None while no registered claude is known.
     followed: Option<Followed>,
     /// When to look again even if no file changes.
@@ -47,7 +47,7 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
         }
         let session_id = session.id.clone();
         all.push(Awaited {
-            slug: slug.clone(),
+            slug: session.slug.clone(),
             session_id,
             followed: None,
             due: None,
@@ -106,16 +106,16 @@ fn at_rest(tail: &Tail) -> (TurnOutcome, Option<String>) {
 }
 
 impl Awaited {
-    fn settle(&mut self, status: &str, outcome: TurnOutcome, why: Option<String>) {
+    fn settle(&mut self, status: Status, outcome: TurnOutcome, why: Option<String>) {
         let (waiting_for, error) = if outcome == TurnOutcome::Waiting { (why, None) } else { (None, why) };
-        let (slug, session_id, status) = (self.slug.clone(), self.session_id.clone(), status.to_owned());
+        let (slug, session_id) = (self.slug.clone(), self.session_id.clone());
         self.settled = Some(Settled { slug, session_id, status, outcome, waiting_for, error });
     }
 
     fn find(&mut self, context: &Context, sessions: &Sessions, changes: &mut Changes) {
         self.due = None;
         let Some(session) = sessions.get(&self.slug) else {
-            return self.settle("stopped", TurnOutcome::Stopped, None);
+            return self.settle(Status::Stopped, TurnOutcome::Stopped, None);
         };
         match &session.state {
             State::Live(claude) => {
@@ -125,11 +125,11 @@ impl Awaited {
             State::Asleep => {
                 let tail = session.transcript(context).map(|file| turns::tail(&file));
                 let (outcome, why) = at_rest(&tail.unwrap_or_default());
-                self.settle("asleep", outcome, why)
+                self.settle(Status::Asleep, outcome, why)
             }
-            State::Stopped => self.settle("stopped", TurnOutcome::Stopped, None),
+            State::Stopped => self.settle(Status::Stopped, TurnOutcome::Stopped, None),
             State::Starting => match start_up_dialog(context, session) {
-                Some(asked) => self.settle("starting", TurnOutcome::Waiting, Some(asked.into())),
+                Some(asked) => self.settle(Status::Starting, TurnOutcome::Waiting, Some(asked.into())),
                 // A claude that is on its way out looks the same for a moment.
                 None => self.due = Some(clock::now_ms() + 100),
             },
@@ -141,13 +141,13 @@ impl Awaited {
         self.followed.take_if(|followed| !followed.look(context, changes));
         let Some(followed) = &self.followed else { return };
         self.session_id = Some(followed.entry().session_id.clone());
-        let status = followed.status().to_owned();
+        let status = followed.status();
         let (outcome, why) = if followed.entry().parked_job_id.is_some() {
             (TurnOutcome::Failed, Some(backgrounded(&self.slug).to_string()))
         } else if let Some(asked) = followed.dialog() {
             (TurnOutcome::Waiting, Some(asked.to_owned()))
-        } else if status != "idle" {
-            if status == "shell" {
+        } else if status != Status::Idle {
+            if status == Status::Shell {
                 self.job_since = Some(followed.stamps().idle_since + 1);
             }
             return;
@@ -162,6 +162,6 @@ impl Awaited {
             }
             at_rest(&followed.tail)
         };
-        self.settle(&status, outcome, why);
+        self.settle(status, outcome, why);
     }
 }

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 
 use crate::api::ls::{LsParams, Row};
 use crate::api::watch::{NOTIFICATION, Subscribed, UnwatchParams, WatchEvent, WatchEventKind, WatchParams};
-use crate::api::{Code, Done, Result};
+use crate::api::{Code, Done, Result, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::context::Context;
+use crate::host::run::Exiting;
 use crate::host::{clock, files};
 use crate::session::listing;
 
@@ -57,7 +58,7 @@ struct Watch<'a> {
     subscription: u64,
     params: LsParams,
     /// What the reader knows, by slug. None while it is owed a snapshot.
-    sent: Option<BTreeMap<Option<String>, Row>>,
+    sent: Option<BTreeMap<Option<Slug>, Row>>,
 }
 
 impl Watch<'_> {
@@ -71,7 +72,7 @@ impl Watch<'_> {
         let mut aftermath = None;
         loop {
             let paths = changes.wait(due.saturating_duration_since(Instant::now()).min(TICK));
-            self.context.exiting.collect();
+            Exiting::of(self.context).collect();
             if !self.is_heard() {
                 return;
             }
@@ -108,7 +109,7 @@ impl Watch<'_> {
         // A claude that is exiting has no entry but still runs, which for a moment looks like `starting`.
         let is_exiting = |row: &Row| {
             let before = self.sent.as_ref().and_then(|sent| sent.get(&row.slug));
-            row.status == "starting" && before.is_some_and(|before| before.pid.is_some())
+            row.status == Status::Starting && before.is_some_and(|before| before.pid.is_some())
         };
         let list = || listing::list(self.context, &self.params, false).map(|listing| listing.sessions);
         let settled = || Some(list()).filter(|rows| !rows.iter().flatten().any(is_exiting));
@@ -128,7 +129,7 @@ impl Watch<'_> {
         };
         let (Some(row), Some(status)) = (rows.find(is_same), &entry.status) else { return false };
         // An idle row's `login` comes from the transcript, and stays until the status changes.
-        if row.status != *status || (status == "waiting" && row.waiting_for != entry.waiting_for) {
+        if row.status != *status || (*status == Status::Waiting && row.waiting_for != entry.waiting_for) {
             (row.status, row.waiting_for) = (status.clone(), entry.waiting_for.clone());
             let row = row.clone();
             self.send_row(WatchEventKind::Changed, row);

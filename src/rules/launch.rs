@@ -10,6 +10,7 @@ use super::environment::{PARENT_SESSION_VALUES, withheld};
 use super::pane::Start;
 use super::settings::{self, Environment, Key, Settings};
 use super::text::{harmless_line, shell_line, shell_path, shell_word};
+use crate::api::SessionId;
 use crate::api::config::Source;
 
 pub struct Arguments<'a> {
@@ -100,7 +101,7 @@ const DISCARD_INPUT: &str = r#"modes=$(stty -g) && stty -icanon min 0 time 0 && 
 "#;
 
 /// What the user types to open a conversation without ccs.
-pub fn resume_line((id, place): (&str, &Path)) -> String {
+pub fn resume_line((id, place): (&SessionId, &Path)) -> String {
     format!("cd {} && claude --resume {}", shell_path(place), shell_word(id))
 }
 

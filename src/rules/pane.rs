@@ -1,6 +1,7 @@
 //! Reading tmux's list of panes, and what a pane's start command and screen say.
 
 use super::target::is_session_id;
+use crate::api::SessionId;
 
 /// Labels and the start command come last, so that nothing in them can shift another field.
 pub const FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attached}\t#{session_name}\t#{@ccs_labels}\t#{pane_start_command}";
@@ -36,7 +37,7 @@ pub struct Pane {
     pub session: String,
     pub labels: String,
     /// The conversation in the start command. It goes stale at `/clear`.
-    pub launch: Option<(Start, String)>,
+    pub launch: Option<(Start, SessionId)>,
 }
 
 pub fn parse(listing: &str) -> Vec<Pane> {
@@ -58,12 +59,12 @@ fn pane(line: &str) -> Option<Pane> {
     })
 }
 
-fn launch(command: &str) -> Option<(Start, String)> {
+fn launch(command: &str) -> Option<(Start, SessionId)> {
     command.match_indices("--").find_map(|(at, _)| {
         [Start::Fresh, Start::Resumed, Start::Asleep].into_iter().find_map(|start| {
             let rest =
                 command[at..].strip_prefix(start.flag())?.trim_start_matches([' ', '=', '\'', '"', '\\']);
-            Some((start, rest.get(..36).filter(|id| is_session_id(id))?.to_ascii_lowercase()))
+            Some((start, SessionId::new(rest.get(..36).filter(|id| is_session_id(id))?.to_ascii_lowercase())))
         })
     })
 }
@@ -108,7 +109,7 @@ mod tests {
             ("claude --resume ../../x".into(), None),
             (String::new(), None),
         ] {
-            assert_eq!(launch(&command), start.map(|start| (start, ID.to_owned())), "{command}");
+            assert_eq!(launch(&command), start.map(|start| (start, SessionId::new(ID))), "{command}");
         }
     }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::Labels;
+use crate::api::{Labels, SessionId, Slug};
 
 /// How ccs last saw a conversation. It never says what is alive now.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -83,11 +83,11 @@ impl Seat {
 #[serde(default, rename_all = "camelCase")]
 pub struct Record {
     #[serde(skip)]
-    pub id: String,
+    pub id: SessionId,
     #[serde(skip)]
     pub path: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub slug: Option<String>,
+    pub slug: Option<Slug>,
     /// None on a line of the shell version's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fate: Option<Fate>,
@@ -119,7 +119,7 @@ pub struct Record {
 const EXACT_PATH: &str = "path";
 
 impl Record {
-    pub fn new(id: &str, path: impl Into<PathBuf>) -> Self {
+    pub fn new(id: &SessionId, path: impl Into<PathBuf>) -> Self {
         Self { id: id.to_owned(), path: path.into(), ..Self::default() }
     }
 
@@ -130,7 +130,7 @@ impl Record {
         let (path, mut record): (_, Self) = extended.unwrap_or((rest, Self::default()));
         let exact = record.unknown.remove(EXACT_PATH);
         record.path = exact.as_ref().and_then(|path| path.as_str()).unwrap_or(path).into();
-        record.id = id.to_ascii_lowercase();
+        record.id = SessionId::new(id.to_ascii_lowercase());
         Some(record)
     }
 
@@ -223,7 +223,7 @@ mod tests {
         let (start, boot) = (generation.into(), "b".into());
         let server = Server { socket: "s".into(), pid: generation, start, boot, started_at: 0 };
         let seat = Seat { pane: pane.into(), pid: 1, start: 1, server };
-        Record { fate: Some(Fate::Running), seat: Some(seat), ..Record::new(id, "/p") }
+        Record { fate: Some(Fate::Running), seat: Some(seat), ..Record::new(&SessionId::new(id), "/p") }
     }
 
     fn last(records: &[Record], alive: u32) -> Vec<&str> {
@@ -236,7 +236,10 @@ mod tests {
     #[test]
     fn lines_of_the_shell_version_are_read_and_written_as_they_are() {
         let records = parse("a\t/x y\r\n\nb\t/with\ttab\n");
-        assert_eq!(records, [Record::new("a", "/x y"), Record::new("b", "/with\ttab")]);
+        assert_eq!(
+            records,
+            [Record::new(&SessionId::new("a"), "/x y"), Record::new(&SessionId::new("b"), "/with\ttab")]
+        );
         assert_eq!(records[0].line(), "a\t/x y\n");
     }
 

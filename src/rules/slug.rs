@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::api::Slug;
 use sha2::{Digest, Sha256};
 
 pub fn sanitise(text: &str) -> String {
@@ -14,8 +15,8 @@ pub fn hash(data: &[u8], bytes: usize) -> String {
 }
 
 /// The slug for a directory whose plain one is taken.
-pub fn with_hash(slug: &str, path: &Path) -> String {
-    format!("{slug}-{}", hash(path.as_os_str().as_encoded_bytes(), 3))
+pub fn with_hash(slug: &str, path: &Path) -> Slug {
+    Slug::new(format!("{slug}-{}", hash(path.as_os_str().as_encoded_bytes(), 3)))
 }
 
 pub fn base_name(path: &Path) -> &str {
@@ -23,7 +24,7 @@ pub fn base_name(path: &Path) -> &str {
 }
 
 /// The slug of a canonical directory. `shared` says that ghq has several repositories of its name.
-pub fn of_directory(path: &Path, shared: bool, hub_slug: &str) -> String {
+pub fn of_directory(path: &Path, shared: bool, hub_slug: &str) -> Slug {
     let name = base_name(path);
     let mut slug = sanitise(name);
     if shared || slug == hub_slug {
@@ -31,17 +32,17 @@ pub fn of_directory(path: &Path, shared: bool, hub_slug: &str) -> String {
     }
     if !name.is_ascii() || name.is_empty() {
         let kept = slug.trim_matches('-');
-        slug = with_hash(if kept.is_empty() { "dir" } else { kept }, path);
+        slug = with_hash(if kept.is_empty() { "dir" } else { kept }, path).into();
     }
-    if slug == hub_slug { with_hash(&slug, path) } else { slug }
+    if slug == hub_slug { with_hash(&slug, path) } else { Slug::new(slug) }
 }
 
-pub fn of_worktree(repo_slug: &str, branch: &str) -> String {
-    format!("{repo_slug}--{}", sanitise(branch))
+pub fn of_worktree(repo_slug: &str, branch: &str) -> Slug {
+    Slug::new(format!("{repo_slug}--{}", sanitise(branch)))
 }
 
-pub fn of_scratch(path: &Path) -> String {
-    format!("tmp-{}", sanitise(base_name(path)))
+pub fn of_scratch(path: &Path) -> Slug {
+    Slug::new(format!("tmp-{}", sanitise(base_name(path))))
 }
 
 /// The next step for someone who asked for a slug that no session has.
@@ -71,11 +72,11 @@ mod tests {
             ("/a/.dot", false, "-dot".into()),
             ("/owner/api", true, "owner-api".into()),
             ("/owner/hub", false, "owner-hub".into()),
-            ("/a/日本", false, with_hash("dir", Path::new("/a/日本"))),
-            ("/a/日x本", false, with_hash("x", Path::new("/a/日x本"))),
+            ("/a/日本", false, with_hash("dir", Path::new("/a/日本")).into()),
+            ("/a/日x本", false, with_hash("x", Path::new("/a/日x本")).into()),
             ("/", false, "dir-8a5eda".into()),
         ] {
-            assert_eq!(of_directory(Path::new(path), shared, "hub"), slug);
+            assert_eq!(of_directory(Path::new(path), shared, "hub"), *slug);
         }
     }
 

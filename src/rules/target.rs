@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::api::{Code, Labels, MAX_TEXT_BYTES, Result};
+use crate::api::{Code, Labels, MAX_TEXT_BYTES, Result, SessionId};
 
 /// The most that a session's labels may take as JSON.
 pub const MAX_LABEL_BYTES: usize = 64 * 1024;
@@ -44,12 +44,12 @@ pub fn is_session_id(text: &str) -> bool {
     text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()
 }
 
-pub fn session_id(text: &str) -> Result<String> {
+pub fn session_id(text: &str) -> Result<SessionId> {
     if !is_session_id(text) {
         let message = format!("\"{}\" is not a session id", super::text::cut(text, 60));
         return Err(Code::Usage.error(message).hint("give a UUID: 8-4-4-4-12 hex digits"));
     }
-    Ok(text.to_ascii_lowercase())
+    Ok(SessionId::new(text.to_ascii_lowercase()))
 }
 
 pub fn check_labels(labels: &Labels) -> Result<()> {
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn session_ids() {
         let id = "ABCDEF01-0000-0000-0000-000000000000";
-        assert_eq!(session_id(id).unwrap(), id.to_lowercase());
+        assert_eq!(session_id(id).unwrap(), *id.to_lowercase());
         for bad in ["", "../x", &id.replace('-', ""), &format!("{{{id}}}")] {
             assert!(session_id(bad).is_err(), "{bad}");
         }
@@ -121,7 +121,7 @@ mod tests {
             }
             let slug = crate::rules::slug::of_directory(&Path::new("/").join(&text), random.bool(), "a");
             assert!(
-                !slug.is_empty() && slug != "a" && crate::rules::slug::sanitise(&slug) == slug,
+                !slug.is_empty() && slug != "a" && crate::rules::slug::sanitise(&slug) == *slug,
                 "{text:?}"
             );
         }

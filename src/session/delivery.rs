@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::follow::{Waiter, backgrounded};
 use crate::api::send::Answer;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::turns::{Additions, Followed};
 use crate::host::context::Context;
@@ -23,7 +23,7 @@ const TICK: Duration = Duration::from_millis(250);
 const PRINTING_MS: u64 = 1500;
 
 pub struct Delivery<'a> {
-    slug: String,
+    slug: Slug,
     message: &'a Message,
     pub followed: Followed,
     additions: Additions,
@@ -39,11 +39,11 @@ pub struct Delivery<'a> {
 
 impl<'a> Delivery<'a> {
     /// To be made before typing, so that nothing earlier in the transcript can pass for the message.
-    pub fn new(slug: &str, message: &'a Message, followed: Followed) -> Self {
+    pub fn new(slug: &Slug, message: &'a Message, followed: Followed) -> Self {
         let (slug, additions) = (slug.to_owned(), Additions::from_now(&followed.transcript));
         let progress = Progress::default();
         Self {
-            had_job: followed.status() == "shell",
+            had_job: followed.status() == Status::Shell,
             slug,
             message,
             followed,
@@ -55,7 +55,7 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    pub fn session_id(&self) -> &str {
+    pub fn session_id(&self) -> &SessionId {
         &self.followed.entry().session_id
     }
 
@@ -130,8 +130,9 @@ impl<'a> Delivery<'a> {
             let (followed, outcome) = (&self.followed, &self.progress.outcome);
             // The registry may still say `busy`, or say so of the next sender's turn. Then a background job
             // is taken to run if one did when the message was typed.
-            let has_job = if followed.is_at_box() { followed.status() == "shell" } else { self.had_job };
-            let status = if has_job { "shell" } else { "idle" };
+            let has_job =
+                if followed.is_at_box() { followed.status() == Status::Shell } else { self.had_job };
+            let status = if has_job { Status::Shell } else { Status::Idle };
             let printed_by =
                 if is_command { followed.stamps().idle_since.max(began) + PRINTING_MS } else { 0 };
             let quiet = followed
@@ -140,7 +141,7 @@ impl<'a> Delivery<'a> {
             if outcome.is_final() {
                 break (outcome.clone(), status);
             } else if !is_running && is_command {
-                break (Outcome::Done, "stopped");
+                break (Outcome::Done, Status::Stopped);
             } else if !is_running {
                 return Err(Code::Stopped
                     .error(format!("{slug} got the message, but stopped before it had replied"))
@@ -148,7 +149,7 @@ impl<'a> Delivery<'a> {
             } else if followed.entry().parked_job_id.is_some() {
                 return Err(backgrounded(&slug));
             } else if let Some(asked) = followed.dialog() {
-                return Ok(Answer { status: "waiting".into(), reply: None, waiting_for: Some(asked.into()) });
+                return Ok(Answer { status: Status::Waiting, reply: None, waiting_for: Some(asked.into()) });
             } else if quiet.is_some_and(|quiet| quiet <= clock::now_ms()) {
                 break (if is_command { Outcome::Done } else { outcome.at_rest() }, status);
             }
@@ -157,7 +158,7 @@ impl<'a> Delivery<'a> {
                 (format!("the message was delivered, but {slug} has not replied yet"), hint)
             })?;
         };
-        let status = status.to_owned();
+
         match outcome {
             Outcome::Failed { login: true, .. } => {
                 Ok(Answer { status, reply: None, waiting_for: Some("login".into()) })

@@ -1,9 +1,10 @@
 //! Waiting on a session for as long as the caller cares to, and saying what it is doing meanwhile.
 
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::turns::Followed;
 use crate::host::context::Context;
+use crate::host::run::Exiting;
 use crate::host::{clock, tmux};
 use crate::rules::pane::{self, Dialog};
 use crate::session::observe::Session;
@@ -37,7 +38,7 @@ impl Waiter {
         let left = self.deadline.map_or(TICK, |deadline| deadline.saturating_duration_since(Instant::now()));
         let until_due = due.map_or(TICK, |due| Duration::from_millis(due.saturating_sub(clock::now_ms())));
         let paths = self.changes.wait(TICK.min(left).min(until_due));
-        context.exiting.collect();
+        Exiting::of(context).collect();
         let (code, cause) = match () {
             () if left.is_zero() => (Code::Timeout, "timed out"),
             () if context.is_abandoned() => (Code::Server, "the server was told to stop"),
@@ -51,12 +52,12 @@ impl Waiter {
 /// What a claude that is not yet done is doing.
 pub fn activity(followed: &Followed) -> String {
     match followed.status() {
-        "idle" => "has only just become idle, and may be between two turns".into(),
+        Status::Idle => "has only just become idle, and may be between two turns".into(),
         status => format!("is still working ({status})"),
     }
 }
 
-pub fn backgrounded(slug: &str) -> Error {
+pub fn backgrounded(slug: &Slug) -> Error {
     Code::Backgrounded
         .error(format!("the conversation of {slug} was moved to the background, where ccs cannot follow it"))
         .hint(format!("go on with it through `ccs attach {slug}` or `claude agents`"))

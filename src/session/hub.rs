@@ -1,7 +1,7 @@
 //! The hub as it is now.
 
-use crate::api::Code;
 use crate::api::hub::{HubState, HubStatus, HubUp};
+use crate::api::{Code, SessionId, Slug, Status};
 use crate::api::{Error, Result};
 use crate::host::claude::registry::Entry;
 use crate::host::claude::{login, schedule, transcript};
@@ -51,7 +51,9 @@ impl Look {
             lacks_link: context.settings.text(Key::RemoteControl) != "off"
                 && entry.and_then(Entry::bridge).is_none(),
             cannot_link: false,
-            in_use: session.as_ref().is_some_and(|session| session.attached || session.status() != "idle"),
+            in_use: session
+                .as_ref()
+                .is_some_and(|session| session.attached || session.status() != Status::Idle),
             braked: brake.holds(&memory.restarts, memory.gave_up_at.is_some(), clock::now_ms() / 1000),
         };
         Ok(Self { home, sessions, session, memory, facts })
@@ -97,7 +99,7 @@ impl Look {
     }
 
     /// The conversation that the hub has, or had last.
-    pub fn id(&self) -> Option<String> {
+    pub fn id(&self) -> Option<SessionId> {
         self.session
             .as_ref()
             .and_then(|session| session.id.clone())
@@ -114,7 +116,7 @@ impl Look {
     pub fn status(&self, context: &Context) -> HubStatus {
         let slug = self.session.as_ref().map_or(context.settings.text(Key::HubSlug), |session| &session.slug);
         HubStatus {
-            slug: slug.to_owned(),
+            slug: Slug::new(slug),
             state: self.state(),
             session_id: self.id().unwrap_or_default(),
             tmux: format!("{}{slug}", context.settings.text(Key::Prefix)),

@@ -1,6 +1,6 @@
 //! Guarded typing: only into an empty box, only between turns, and Enter only once.
 
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, Slug};
 use crate::host::claude::turns::Followed;
 use crate::host::claude::typing::{DRAWING_MS, View};
 use crate::host::claude::{summary, typing};
@@ -24,14 +24,14 @@ const BATCH: usize = 40;
 
 const BATCH_PATIENCE: Duration = Duration::from_secs(30);
 
-pub fn needs_person(slug: &str, asked: &str) -> Error {
+pub fn needs_person(slug: &Slug, asked: &str) -> Error {
     Code::Waiting
         .error(format!("{slug} is waiting for a person ({asked}), so nothing was typed"))
         .hint(format!("answer it with `ccs attach {slug}`, and send again"))
 }
 
 /// A message would undo the user's sign that the work is over, and `gc` would no longer see it.
-pub fn ensure_open(slug: &str, transcript: &Path) -> Result<()> {
+pub fn ensure_open(slug: &Slug, transcript: &Path) -> Result<()> {
     let Some(how) = summary::read(transcript).and_then(|summary| summary.closed) else { return Ok(()) };
     Err(Code::Closed
         .error(format!("{slug} was closed in the app ({}), so nothing was typed", how.word()))
@@ -112,7 +112,7 @@ fn empty_box(context: &Context, session: &Session, followed: &Followed) -> Resul
     }
 }
 
-fn in_copy_mode(slug: &str) -> Error {
+fn in_copy_mode(slug: &Slug) -> Error {
     Code::CopyMode
         .error(format!("the pane of {slug} is in copy mode or takes no input, so nothing was typed"))
         .hint(format!("leave the mode with `ccs attach {slug}` and q, and send again"))
@@ -161,7 +161,7 @@ fn has_taken_in(context: &Context, pane: &Pane, followed: &Followed) -> bool {
     clock::poll(BATCH_PATIENCE, verdict) == Some(true)
 }
 
-fn cut_short(slug: &str) -> Error {
+fn cut_short(slug: &Slug) -> Error {
     Code::NotDelivered
         .error(format!(
             "{slug} left its input box while the message was being typed, so it was not submitted"

@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use super::observe::{Session, Sessions, State};
 use super::{ready, stop, trust, unlisted};
 use crate::api::new::Launched;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript;
 use crate::host::claude::trust::is_trusted;
@@ -26,9 +26,9 @@ use crate::rules::text::{shell_line, shell_path};
 #[derive(Clone)]
 pub struct Launch<'a> {
     /// For a new tmux session. If the name is taken, a hash is added.
-    pub slug: &'a str,
+    pub slug: &'a Slug,
     pub place: &'a Path,
-    pub id: &'a str,
+    pub id: &'a SessionId,
     pub start: Start,
     pub prompt: Option<&'a str>,
     pub options: Options,
@@ -41,17 +41,17 @@ pub struct Launch<'a> {
 
 /// A pane in which claude is on its way.
 pub struct Started {
-    pub slug: String,
+    pub slug: Slug,
     seat: Seat,
     /// ccs trusted the directory for this launch.
     granted_trust: bool,
 }
 
 /// Fails if a process has the conversation, other than in the session that is about to be `replaced`.
-pub fn ensure_unheld(sessions: &Sessions, id: &str, replaced: Option<&Session>) -> Result<()> {
+pub fn ensure_unheld(sessions: &Sessions, id: &SessionId, replaced: Option<&Session>) -> Result<()> {
     let holds = |session: &&Session| {
         session.is_running()
-            && session.id.as_deref() == Some(id)
+            && session.id.as_ref() == Some(id)
             && replaced.is_none_or(|own| own.pane.id != session.pane.id)
     };
     let own = replaced.and_then(Session::claude).map(|claude| claude.process.pid);
@@ -68,7 +68,7 @@ pub fn ensure_unheld(sessions: &Sessions, id: &str, replaced: Option<&Session>) 
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(slug: &'a str, place: &'a Path, id: &'a str, start: Start) -> Self {
+    pub fn new(slug: &'a Slug, place: &'a Path, id: &'a SessionId, start: Start) -> Self {
         let options = Options::default();
         Self { slug, place, id, start, prompt: None, options, hub: false, is_new_id: false, replaces: None }
     }
@@ -120,7 +120,7 @@ impl<'a> Launch<'a> {
             .start_pane(context, sessions, &script)
             .inspect_err(|_| drop(std::fs::remove_file(&script)))?;
         let started = Started { slug, seat, granted_trust };
-        tracing::info!(slug = started.slug, id = self.id, start = ?self.start, "started a pane");
+        tracing::info!(slug = %started.slug, id = %self.id, start = ?self.start, "started a pane");
         failpoint::reach("launch-started");
         context.or_warn(records::put(context, self.id, self.place, |record| {
             record.slug = Some(started.slug.clone());
@@ -167,7 +167,7 @@ impl<'a> Launch<'a> {
         Ok(write().with_context(|| format!("cannot write in {}", directory.display()))?)
     }
 
-    fn start_pane(&self, context: &Context, sessions: &Sessions, script: &Path) -> Result<(String, Seat)> {
+    fn start_pane(&self, context: &Context, sessions: &Sessions, script: &Path) -> Result<(Slug, Seat)> {
         // The script ignores its arguments. They are there to be read from the pane's start command.
         let program = ["/bin/sh", &script.to_string_lossy(), self.start.flag(), self.id];
         let labels = &self.options.labels;
@@ -178,7 +178,7 @@ impl<'a> Launch<'a> {
             let seat = tmux::respawn(context, &session.pane, &program)?;
             return Ok((session.slug.clone(), seat));
         }
-        let create = |slug: String| {
+        let create = |slug: Slug| {
             let name = format!("{}{slug}", context.settings.text(Key::Prefix));
             let seat = tmux::new_session(context, &name, self.place, &program, labels, sessions.server_runs)?;
             Ok((slug, seat))
@@ -215,7 +215,7 @@ pub fn vacate(context: &Context, sessions: &Sessions, session: &Session) -> Resu
 }
 
 /// What `new` says of a session.
-pub fn launched(context: &Context, slug: &str, Claude { entry, .. }: &Claude, created: bool) -> Launched {
+pub fn launched(context: &Context, slug: &Slug, Claude { entry, .. }: &Claude, created: bool) -> Launched {
     Launched {
         slug: slug.to_owned(),
         session_id: entry.session_id.clone(),

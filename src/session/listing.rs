@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::observe::{Session, Sessions};
 use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
-use crate::api::{Code, Labels, Result};
+use crate::api::{Code, Labels, Result, SessionId, Status};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::summary::{self, Summary};
 use crate::host::claude::{mcp, transcript};
@@ -25,14 +25,19 @@ struct Files {
 }
 
 impl Files {
-    fn read(context: &Context, worktrees: &mut Worktrees, (id, place): (&str, &Path), long: bool) -> Self {
+    fn read(
+        context: &Context,
+        worktrees: &mut Worktrees,
+        (id, place): (&SessionId, &Path),
+        long: bool,
+    ) -> Self {
         let transcript = transcript::predicted(context, place, id);
         let summary = long.then(|| summary::read(&transcript)).flatten();
         Self { transcript, worktree: worktrees.at(context, place), summary }
     }
 
     /// A conversation that was resumed in another directory keeps its file where it began.
-    fn follow(&mut self, context: &Context, (id, place): (&str, &Path), long: bool) {
+    fn follow(&mut self, context: &Context, (id, place): (&SessionId, &Path), long: bool) {
         if self.summary.is_none()
             && let Some(elsewhere) =
                 transcript::find(context, place, id).filter(|found| *found != self.transcript)
@@ -97,16 +102,18 @@ fn row(
     let entry = claude.map(|claude| &claude.entry);
     let id = entry.map(|entry| &entry.session_id).or(session.and_then(|session| session.id.as_ref()));
     let path = entry.map(|entry| &entry.cwd).or(session.and_then(|session| session.cwd.as_ref()));
-    let status =
-        session.map(Session::status).or(entry.and_then(|entry| entry.status.as_deref())).unwrap_or("-");
+    let status = session
+        .map(Session::status)
+        .or(entry.and_then(|entry| entry.status.clone()))
+        .unwrap_or_else(|| Status::of("-"));
     let (transcript, worktree, summary) =
         files.map_or((None, None, None), |files| (Some(files.transcript), files.worktree, files.summary));
-    let needs_login = status == "idle" && summary.as_ref().is_some_and(|summary| summary.needs_login);
+    let needs_login = status == Status::Idle && summary.as_ref().is_some_and(|summary| summary.needs_login);
     let may_be_closed = session.is_some() && entry.is_some_and(|entry| entry.bridge().is_none());
     Row {
         slug: session.map(|session| session.slug.clone()),
-        status: status.to_owned(),
-        session_id: id.map_or("-", String::as_str).to_owned(),
+        status,
+        session_id: id.cloned().unwrap_or_else(|| SessionId::new("-")),
         path: path.cloned().unwrap_or_else(|| "-".into()),
         tmux: session.map(|session| session.pane.session.clone()),
         labels,

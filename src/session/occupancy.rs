@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::api::Result;
 use crate::api::restore::{RestorePlan, RestorePlanParams};
+use crate::api::{Result, SessionId, Slug};
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::git::{self, linked};
@@ -32,11 +32,11 @@ impl<'a> Request<'a> {
 
 pub struct Occupancy<'a> {
     request: &'a Request<'a>,
-    dismissed: HashSet<String>,
+    dismissed: HashSet<SessionId>,
     pub sessions: &'a Sessions,
     pub records: Vec<Record>,
     /// The slugs of the sessions that the same plan removes.
-    leaving: &'a [String],
+    leaving: &'a [Slug],
     /// What `restore --last` would bring back.
     interrupted: Vec<PathBuf>,
     processes: Vec<(PathBuf, Process)>,
@@ -46,7 +46,7 @@ pub struct Occupancy<'a> {
 }
 
 impl<'a> Occupancy<'a> {
-    pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [String]) -> Result<Self> {
+    pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [Slug]) -> Result<Self> {
         let context = request.context;
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
         let interrupted = record::interrupted(&records, process::boot_id(), records::is_alive).into_iter();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::observe::{Session, State};
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::registry::{self, Claude};
 use crate::host::claude::transcript;
@@ -24,7 +24,7 @@ const GRACE: Duration = Duration::from_secs(4);
 const TICK: Duration = Duration::from_millis(50);
 
 pub struct Expected<'a> {
-    pub slug: &'a str,
+    pub slug: &'a Slug,
     pub id: &'a str,
     pub pid: u32,
     pub place: &'a Path,
@@ -61,8 +61,10 @@ pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude
             {
                 return Err(failure(context, pane, Cause::Dialog(Dialog::Other)));
             }
-            let is_ready =
-                entry.status.as_ref().is_some_and(|status| !prompted || has_begun || status == "waiting");
+            let is_ready = entry
+                .status
+                .as_ref()
+                .is_some_and(|status| !prompted || has_begun || *status == Status::Waiting);
             let is_old = entry
                 .started_at
                 .is_some_and(|at| crate::host::clock::now_ms() > at + GRACE.as_millis() as u64);

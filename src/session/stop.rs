@@ -190,7 +190,7 @@ pub fn close_pane(context: &Context, session: &Session) -> Result<()> {
 
 /// False if the pane had closed by itself.
 fn close(context: &Context, session: &Session, pane: &Pane, command: &[&str]) -> Result<bool> {
-    tracing::info!(slug = session.slug, "{}", command[0]);
+    tracing::info!(slug = %session.slug, "{}", command[0]);
     tmux::run_on(context, pane, &[command]).map(|_| true).or_else(|error| {
         let panes = tmux::list_panes(context)?;
         if panes.iter().any(|now| now.id == pane.id) { Err(error) } else { Ok(false) }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::api::{Code, Error, Result};
+use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::git::{self, linked};
@@ -28,7 +28,7 @@ pub struct Target {
     /// Canonical.
     pub place: PathBuf,
     /// The slug, unless another directory's session holds it.
-    pub slug: String,
+    pub slug: Slug,
     pub kind: Kind,
 }
 
@@ -108,14 +108,14 @@ pub fn reserved_for_hub(what: &str) -> Error {
 }
 
 /// The slug of a canonical directory, however it was reached.
-pub fn slug_of(context: &Context, place: &Path) -> Result<String> {
+pub fn slug_of(context: &Context, place: &Path) -> Result<Slug> {
     match linked::worktree(context, place) {
         Some(worktree) => Ok(slug::of_worktree(&plain_slug(context, &worktree.repo)?, &worktree.branch)),
         None => plain_slug(context, place),
     }
 }
 
-fn plain_slug(context: &Context, place: &Path) -> Result<String> {
+fn plain_slug(context: &Context, place: &Path) -> Result<Slug> {
     if scratch::is_scratch(context, place) {
         return Ok(slug::of_scratch(place));
     }

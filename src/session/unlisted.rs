@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::launch;
 use super::observe::Session;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId};
 use crate::host::claude::registry;
 use crate::host::clock;
 use crate::host::context::Context;
@@ -20,7 +20,7 @@ const LEAVING: Duration = Duration::from_secs(3);
 /// Fails if one of them may have the conversation. `replaced` is the session whose pane was vacated for it.
 pub fn ensure_none_holds(
     context: &Context,
-    id: &str,
+    id: &SessionId,
     place: &Path,
     replaced: Option<&Session>,
 ) -> Result<()> {
@@ -35,7 +35,7 @@ pub fn ensure_none_holds(
         .hint("wait until `ccs agents` shows that one, or end it, and try again"))
 }
 
-fn holder(context: &Context, id: &str, place: &Path, own_pane: Option<u32>) -> Option<Process> {
+fn holder(context: &Context, id: &SessionId, place: &Path, own_pane: Option<u32>) -> Option<Process> {
     let (directory, scripts, program) =
         (registry::directory(context), launch::scripts(context), context.path(Key::ClaudeBin));
     let tree = std::cell::LazyCell::new(Tree::read);
@@ -52,7 +52,7 @@ fn holder(context: &Context, id: &str, place: &Path, own_pane: Option<u32>) -> O
         let is_claude = process.name == "claude" || arguments.iter().take(2).any(is_program);
         let is_launch = arguments.iter().any(|word| Path::new(word).starts_with(&scripts));
         let was_given = arguments.windows(2).any(|pair| {
-            pair[1] == id && [Start::Fresh.flag(), Start::Resumed.flag()].contains(&pair[0].as_str())
+            pair[1] == id.as_str() && [Start::Fresh.flag(), Start::Resumed.flag()].contains(&pair[0].as_str())
         });
         // The arguments go stale at `/clear`, so an entry that can be read overrules them.
         let has_moved_on = || {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::launch::{self, Launch};
 use super::observe::{Session, Sessions, State};
 use crate::api::new::Launched;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId};
 use crate::host::claude::summary;
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
@@ -64,7 +64,7 @@ pub fn run(context: &Context, session: &Session) -> Result<Launched> {
 }
 
 /// How a known conversation comes back: resumed, or begun again under its id if it was never `used`.
-pub fn start_for(context: &Context, place: &Path, id: &str, used: bool) -> Result<Start> {
+pub fn start_for(context: &Context, place: &Path, id: &SessionId, used: bool) -> Result<Start> {
     match transcript::find(context, place, id) {
         Some(file) => match summary::read(&file).and_then(|summary| summary.moved_to) {
             None => Ok(Start::Resumed),
@@ -89,9 +89,9 @@ fn newer(
     sessions: &Sessions,
     records: &[Record],
     place: &Path,
-    id: &str,
+    id: &SessionId,
 ) -> Option<Transcript> {
-    let is_known = |id: &str| {
+    let is_known = |id: &SessionId| {
         records.iter().any(|record| record.id == id)
             || sessions.claudes().any(|claude| claude.entry.session_id == id)
     };
@@ -100,7 +100,7 @@ fn newer(
 }
 
 /// The id of such a conversation, if it was written while a stopped session's pane was there.
-pub fn unrecorded(context: &Context, sessions: &Sessions, session: &Session) -> Option<String> {
+pub fn unrecorded(context: &Context, sessions: &Sessions, session: &Session) -> Option<SessionId> {
     let (id, place) = session.conversation().filter(|_| session.state == State::Stopped)?;
     let since = Process::get(session.pane.pid?)?.started_ms();
     let newer = newer(context, sessions, &records::launched(context).unwrap_or_default(), place, id)?;
@@ -108,7 +108,13 @@ pub fn unrecorded(context: &Context, sessions: &Sessions, session: &Session) -> 
 }
 
 /// Says so if the place has a later conversation than the one that is being resumed.
-pub fn warn_of_newer(context: &Context, sessions: &Sessions, records: &[Record], place: &Path, id: &str) {
+pub fn warn_of_newer(
+    context: &Context,
+    sessions: &Sessions,
+    records: &[Record],
+    place: &Path,
+    id: &SessionId,
+) {
     if let Some(newer) = newer(context, sessions, records, place, id) {
         let place = crate::rules::text::shell_path(place);
         context.warn(format!(

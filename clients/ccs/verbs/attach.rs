@@ -47,12 +47,12 @@ fn pick() -> Result<Option<String>> {
     if rows.is_empty() {
         return Err(Code::NotFound.error("there are no sessions").hint("start one with `ccs new`"));
     }
-    let slugs: Vec<_> = rows.iter().map(|row| row.slug.clone().unwrap_or_default()).collect();
+    let slugs: Vec<_> = rows.iter().map(|row| row.slug.as_deref().unwrap_or_default().to_owned()).collect();
     let numbered = rows
         .into_iter()
         .zip(&slugs)
         .zip(1..)
-        .map(|((row, slug), number)| [format!("{number}) {slug}"), row.status]);
+        .map(|((row, slug), number)| [format!("{number}) {slug}"), row.status.to_string()]);
     output::prompt(&format!("{}Attach to which number? ", output::columns(numbered)));
     let Some(answer) = arguments::answer() else { return Ok(None) };
     let picked = answer.parse::<usize>().ok().and_then(|number| slugs.get(number.checked_sub(1)?));

@@ -72,7 +72,8 @@ fn list(params: impl Method<Output = Listing>, long: bool, json: bool) -> Result
     } else if long {
         table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], client.call(params)?.sessions, long_cells);
     } else {
-        let cells = |row: Row| [slug(&row), row.status, row.session_id, output::path(&row.path)];
+        let cells =
+            |row: Row| [slug(&row), row.status.to_string(), row.session_id.into(), output::path(&row.path)];
         table(["SLUG", "STATUS", "SESSION ID", "PATH"], client.call(params)?.sessions, cells);
     }
     Ok(0)
@@ -87,13 +88,13 @@ fn table<const N: usize>(header: [&str; N], rows: Vec<Row>, cells: impl Fn(Row) 
 }
 
 fn slug(row: &Row) -> String {
-    row.slug.clone().unwrap_or("-".into())
+    row.slug.as_deref().unwrap_or("-").to_owned()
 }
 
 /// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
 pub fn shown_status(row: &Row) -> &str {
     let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
-    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(&row.status)
+    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
 }
 
 pub fn memory(row: &Row) -> String {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use ccs::api::new::NewParams;
-use ccs::api::{Code, Error, Result};
+use ccs::api::{Code, Error, Result, SessionId};
 
 use crate::{arguments, client, output};
 
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<u8> {
             tmp,
             base,
             prompt: Some(prompt),
-            session_id,
+            session_id: session_id.map(SessionId::new),
             labels,
             model,
             keep_awake,

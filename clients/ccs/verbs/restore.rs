@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 
 use ccs::api::restore::*;
-use ccs::api::{Code, Result};
+use ccs::api::{Code, Result, SessionId};
 use ccs::rules::restore::picked;
 use ccs::rules::text::{cut, harmless_line, shell_line};
 
@@ -51,6 +51,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let Args { names, yes, last, since: since_ms, all, pick, list, session_id, json } = args;
+    let session_id = session_id.map(SessionId::new);
     if pick && !std::io::stdin().is_terminal() {
         let hint = "name the sessions, and add --yes";
         return Err(Code::Usage.error("without a terminal there is no list to pick from").hint(hint));
@@ -155,7 +156,7 @@ fn title(title: &str) -> String {
 fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams) {
     let row = |item: &RestoreItem| {
         let title = format!("{}{}", title(&item.title), if item.asleep { " (asleep)" } else { "" });
-        [item.slug.clone(), time(item.updated_at), item.session_id.clone(), title]
+        [item.slug.to_string(), time(item.updated_at), item.session_id.to_string(), title]
     };
     if !plan.ready.is_empty() {
         output::table(["SLUG", "UPDATED", "SESSION ID", "TITLE"], plan.ready.iter().map(row));
@@ -188,15 +189,19 @@ fn command(RestorePlanParams { names, all, last, since_ms, session_id }: &Restor
 }
 
 fn show_untouched(alive: &[RestoreAlive], skipped: &[RestoreSkipped]) {
-    let alive = alive.iter().map(|one| ["alive".into(), one.slug.clone(), output::path(&one.path)]);
+    let alive = alive.iter().map(|one| ["alive".into(), one.slug.to_string(), output::path(&one.path)]);
     let skipped =
-        skipped.iter().map(|one| ["skipped".into(), one.slug.clone(), output::shortened(&one.reason)]);
+        skipped.iter().map(|one| ["skipped".into(), one.slug.to_string(), output::shortened(&one.reason)]);
     output::raw(&output::columns(alive.chain(skipped)));
 }
 
 fn show_report(report: &RestoreReport, dismissed: usize) {
     let row = |one: &Restored| {
-        [if one.asleep { "asleep" } else { "restored" }.into(), one.slug.clone(), one.session_id.clone()]
+        [
+            if one.asleep { "asleep" } else { "restored" }.into(),
+            one.slug.to_string(),
+            one.session_id.to_string(),
+        ]
     };
     output::raw(&output::columns(report.restored.iter().map(row)));
     show_untouched(&report.alive, &report.skipped);
@@ -214,9 +219,9 @@ fn show_list(places: Vec<RestorePlace>) {
         output::line("No conversations.");
     }
     for RestorePlace { slug, path, conversations } in places {
-        output::raw(&output::columns([[slug, output::path(&path)]]));
+        output::raw(&output::columns([[slug.into(), output::path(&path)]]));
         let row = |one: RestoreConversation| {
-            [String::new(), time(Some(one.updated_at)), one.session_id, title(&one.title)]
+            [String::new(), time(Some(one.updated_at)), one.session_id.into(), title(&one.title)]
         };
         output::raw(&output::columns(conversations.into_iter().map(row)));
     }

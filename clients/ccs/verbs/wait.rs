@@ -33,7 +33,7 @@ pub fn run(Args { slugs, any, timeout, json }: Args) -> Result<u8> {
     } else {
         let cells = |session: &Settled| {
             let asked = session.waiting_for.clone().unwrap_or_default();
-            [session.slug.clone(), session.outcome.word().to_owned(), asked]
+            [session.slug.to_string(), session.outcome.word().to_owned(), asked]
         };
         output::raw(&output::columns(waited.sessions.iter().map(cells)));
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+use crate::api::{Result, SessionId, Status};
 use crate::host::context::Context;
 use crate::host::memo::Memo;
 use crate::host::process::Process;
@@ -22,7 +23,7 @@ fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<O
 #[serde(default, rename_all = "camelCase")]
 pub struct Entry {
     pub pid: u32,
-    pub session_id: String,
+    pub session_id: SessionId,
     pub cwd: PathBuf,
     #[serde(deserialize_with = "lenient")]
     pub proc_start: Option<String>,
@@ -30,7 +31,7 @@ pub struct Entry {
     #[serde(deserialize_with = "lenient")]
     pub started_at: Option<u64>,
     #[serde(deserialize_with = "lenient")]
-    pub status: Option<String>,
+    pub status: Option<Status>,
     #[serde(deserialize_with = "lenient")]
     pub status_updated_at: Option<u64>,
     #[serde(deserialize_with = "lenient")]
@@ -60,9 +61,12 @@ impl Entry {
             || self.kind.as_deref().is_some_and(|kind| kind != "interactive")
     }
 
-    /// `shell`, and any status that ccs does not know, count as working.
+    pub fn status(&self) -> Status {
+        self.status.clone().unwrap_or(Status::Running)
+    }
+
     pub fn is_working(&self) -> bool {
-        !matches!(self.status.as_deref(), None | Some("idle" | "waiting"))
+        self.status.as_ref().is_some_and(Status::is_working)
     }
 
     /// The Remote Control link, while it is connected.

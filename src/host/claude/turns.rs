@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::backward::{Backward, MAX_LINE_BYTES};
 use super::registry::{self, Claude, Entry};
 use super::transcript;
+use crate::api::Status;
 use crate::host::changes::Changes;
 use crate::host::context::Context;
 use crate::host::{clock, files};
@@ -136,18 +137,19 @@ impl Followed {
         is_entry || self.registry == path || self.transcript.starts_with(path)
     }
 
-    pub fn status(&self) -> &str {
-        self.entry().status.as_deref().unwrap_or("running")
+    pub fn status(&self) -> Status {
+        self.entry().status()
     }
 
     /// At `shell` the turn is over and the box takes input, though a background job still runs.
     pub fn is_at_box(&self) -> bool {
-        matches!(self.status(), "idle" | "shell")
+        matches!(self.status(), Status::Idle | Status::Shell)
     }
 
     /// What a person is needed for, if a dialog shows.
     pub fn dialog(&self) -> Option<&str> {
-        (self.status() == "waiting").then(|| self.entry().waiting_for.as_deref().unwrap_or("input needed"))
+        (self.status() == Status::Waiting)
+            .then(|| self.entry().waiting_for.as_deref().unwrap_or("input needed"))
     }
 
     pub fn stamps(&self) -> Stamps {

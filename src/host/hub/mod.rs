@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::claude::backward::Backward;
 use super::context::Context;
 use super::{clock, files};
-use crate::api::Result;
+use crate::api::{Result, SessionId};
 use crate::rules::settings::Key;
 
 /// What the hub is told at its first start.
@@ -30,9 +30,9 @@ pub struct Memory {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub restarts: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub session_id: Option<String>,
+    pub session_id: Option<SessionId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous_session_id: Option<String>,
+    pub previous_session_id: Option<SessionId>,
     /// When the brake tripped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gave_up_at: Option<u64>,

@@ -45,7 +45,7 @@ pub fn apply(context: &Context, GcApplyParams { mut items }: GcApplyParams) -> R
         let name = item.id.strip_prefix(prefix(item.kind));
         let verdict = match (item.kind, name) {
             (GcKind::Session, Some(slug)) if item.slug.as_deref() == Some(slug) => {
-                sessions::remove(context, slug, item.session_id.as_deref())
+                sessions::remove(context, slug, item.session_id.as_ref())
             }
             (GcKind::Scratch, Some(path)) if item.path.as_deref() == Some(path.as_ref()) => {
                 scratch::remove(&request, path.as_ref())

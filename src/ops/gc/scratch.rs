@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{item, not_a_candidate};
-use crate::api::Result;
 use crate::api::gc::{GcItem, GcKind};
+use crate::api::{Result, Slug};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::scratch;
@@ -18,7 +18,7 @@ pub fn plan(context: &Context, occupancy: &Occupancy) -> Vec<GcItem> {
         let item = item(GcKind::Scratch, place.to_str()?, Some(place), judge(occupancy, place)?);
         let mark = scratch::mark(place).unwrap_or_default();
         let field = |name: &str| mark[name].as_str().map(|text| crate::rules::text::cut(text, 200));
-        Some(GcItem { slug: field("issuedSlug"), issued_at: field("issuedAt"), ..item })
+        Some(GcItem { slug: field("issuedSlug").map(Slug::new), issued_at: field("issuedAt"), ..item })
     };
     scratch::all(context).iter().filter_map(|place| one(place)).collect()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug};
 use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
@@ -42,9 +42,10 @@ fn judge(
     session: &Session,
     occupant: impl FnOnce() -> Option<String>,
 ) -> Option<Disposal> {
+    let status = session.status();
     let mut facts = Facts {
         slug: &session.slug,
-        status: session.status(),
+        status: status.word(),
         live: session.claude().is_some(),
         hub: session.is_hub(context),
         closed: is_closed(context, session),
@@ -64,13 +65,13 @@ fn judge(
     decide(&facts)
 }
 
-pub fn remove(context: &Context, slug: &str, planned_id: Option<&str>) -> Result<Disposal> {
+pub fn remove(context: &Context, slug: &str, planned_id: Option<&SessionId>) -> Result<Disposal> {
     let Locked { session, sessions, lock: _lock } = &match Locked::find(context, slug) {
         Err(error) if error.code() == Code::NotFound => return Ok(not_a_candidate()),
         found => found?,
     };
     let verdict = judge(context, session, || stop::occupant(context, &Tree::read(), session));
-    let verdict = verdict.filter(|_| session.id.as_deref() == planned_id).unwrap_or_else(Disposal::changed);
+    let verdict = verdict.filter(|_| session.id.as_ref() == planned_id).unwrap_or_else(Disposal::changed);
     if !verdict.is_remove() {
         return Ok(verdict);
     }

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::api::Result;
+use crate::api::{Result, SessionId, Slug};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
 use crate::host::process::Process;
@@ -18,7 +18,7 @@ use crate::session::{restorable, stop, wake};
 
 /// A start for which nothing is missing. Up to here, nothing has been ended.
 pub struct Plan {
-    id: String,
+    id: SessionId,
     start: Start,
     _claim: Lock,
 }
@@ -28,7 +28,7 @@ impl Plan {
         context.program(Key::ClaudeBin)?;
         look.home.create_missing_files()?;
         let resumed = resume.then(|| resumable(context, look)).flatten();
-        let (id, start) = resumed.unwrap_or_else(|| (uuid::Uuid::new_v4().to_string(), Start::Fresh));
+        let (id, start) = resumed.unwrap_or_else(|| (SessionId::random(), Start::Fresh));
         let claim = Lock::conversation(context, &id)?;
         launch::ensure_unheld(&Sessions::observe(context)?, &id, look.session.as_ref())?;
         Ok(Self { id, start, _claim: claim })
@@ -41,11 +41,12 @@ impl Plan {
         let Look { sessions, session, .. } = Look::glance(context)?;
         let session = session.map(|session| vacant(context, &sessions, session)).transpose()?;
         let labels = earlier.session.as_ref().map(Session::labels).unwrap_or_default();
+        let slug = Slug::new(context.settings.text(Key::HubSlug));
         let launch = Launch {
             options: Options { labels, ..Options::default() },
             hub: true,
             replaces: session.as_ref(),
-            ..Launch::new(context.settings.text(Key::HubSlug), &home.0, &self.id, self.start)
+            ..Launch::new(&slug, &home.0, &self.id, self.start)
         };
         let started = launch.start(context, &sessions)?;
         context.or_warn(home.remember(context, |memory| {
@@ -60,13 +61,13 @@ impl Plan {
 }
 
 /// The conversation to go on with. A hub without its past is better than no hub, so a loss only warns.
-fn resumable(context: &Context, look: &Look) -> Option<(String, Start)> {
+fn resumable(context: &Context, look: &Look) -> Option<(SessionId, Start)> {
     let Some(mut id) = look.id().filter(|id| is_session_id(id)) else {
         context.warn("the hub has no earlier conversation, so it starts afresh");
         return None;
     };
     let records = context.or_warn(records::launched(context)).unwrap_or_default();
-    let record = |id: &str| records.iter().find(|record| record.id == id);
+    let record = |id: &SessionId| records.iter().find(|record| record.id == id);
     // state.json has the id that the hub was started with, which `/clear` may have left behind.
     if look.session.is_none() && record(&id).is_some_and(|record| record.fate == Some(Fate::Left)) {
         id = records.iter().rfind(|record| record.path == look.home.0).map_or(id, |record| record.id.clone());

@@ -15,7 +15,7 @@ use self::checks::{destination, ensure_movable, source};
 use self::moving::{move_directory, move_transcripts, repair_worktrees};
 use crate::api::new::Launched;
 use crate::api::promote::PromoteParams;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::claude::{registry, schedule, transcript, trust};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
@@ -57,7 +57,7 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     let id = (session.and_then(|session| session.id.clone()))
         .or_else(|| Some(record_in(from, &records).or(record_in(to, &records).filter(|_| has_moved))?.id))
         .or_else(|| Some(newest(from)?.id))
-        .unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        .unwrap_or_else(SessionId::random);
     let record = records.iter().find(|record| record.id == id);
     let mut options: Options = record.map(|record| record.options.clone()).unwrap_or_default();
     options.labels = session.map_or(options.labels, Session::labels);
@@ -134,7 +134,7 @@ fn stop(context: &Context, sessions: &Sessions, session: &Session) -> Result<()>
         let hint = format!("let it finish with `ccs wait {slug}`, and run this command again");
         Code::Working.error(format!("{slug} is not idle")).hint(hint)
     };
-    if !matches!(session.status(), "idle" | "running") {
+    if !matches!(session.status(), Status::Idle | Status::Running) {
         return Err(working());
     }
     if entry.parked_job_id.is_some() {
@@ -171,7 +171,7 @@ fn rename(
     context: &Context,
     sessions: &Sessions,
     session: &Session,
-    slug: &str,
+    slug: &Slug,
     place: &Path,
 ) -> Result<Session> {
     let slug = if session.slug == slug { slug.to_owned() } else { sessions.free_slug(slug, place) };

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Session, Sessions, State};
+use crate::api::{SessionId, Slug};
 use crate::host::claude::registry::Claude;
 use crate::host::claude::{places, transcript};
 use crate::host::context::Context;
@@ -55,7 +56,7 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
             }
             None => without_claude(context, &pane, records.get(&pane.id), &tree),
         };
-        let (slug, attached) = (pane.session[prefix.len()..].to_owned(), viewed.contains(&pane.id));
+        let (slug, attached) = (Slug::new(&pane.session[prefix.len()..]), viewed.contains(&pane.id));
         managed.push(Session { slug, pane, other_panes, state, id, place, cwd, attached });
     }
     outside.extend(owned.into_values());
@@ -111,7 +112,7 @@ fn without_claude(
     pane: &Pane,
     records: Option<&Vec<Record>>,
     tree: &LazyCell<Tree, impl FnOnce() -> Tree>,
-) -> (State, Option<String>, Option<PathBuf>, Option<PathBuf>) {
+) -> (State, Option<SessionId>, Option<PathBuf>, Option<PathBuf>) {
     let process = pane.pid.and_then(Process::get);
     let is_here = |record: &&Record| {
         record.seat.as_ref().is_some_and(|seat| match &process {
@@ -129,7 +130,7 @@ fn without_claude(
     let id = record.map(|record| &record.id).or(pane.launch.as_ref().map(|(_, id)| id)).cloned();
     let cwd = process.and_then(|process| process.cwd()).filter(|cwd| cwd.to_str().is_some());
     let began_in =
-        || unseated_place(context, id.as_deref().filter(|_| state == State::Stopped)?, cwd.as_deref()?);
+        || unseated_place(context, id.as_ref().filter(|_| state == State::Stopped)?, cwd.as_deref()?);
     // Only a claude that was cut off leaves a record that may have fallen behind.
     let recorded = |record: &Record| match state {
         State::Stopped => records::place(context, record),
@@ -140,7 +141,7 @@ fn without_claude(
 }
 
 /// The directory of a conversation that the shell version started. Its pane's shell may have left that.
-fn unseated_place(context: &Context, id: &str, cwd: &Path) -> Option<PathBuf> {
+fn unseated_place(context: &Context, id: &SessionId, cwd: &Path) -> Option<PathBuf> {
     match records::find(context, id).ok().flatten() {
         Some(record) => Some(record.path).filter(|path| record.fate.is_none() && path.is_absolute()),
         None => places::home(&transcript::find(context, cwd, id)?),
@@ -148,8 +149,8 @@ fn unseated_place(context: &Context, id: &str, cwd: &Path) -> Option<PathBuf> {
 }
 
 /// Whether a pane's process is on its way to claude or still waits for it.
-fn is_launching(process: &Process, id: &str, tree: &LazyCell<Tree, impl FnOnce() -> Tree>) -> bool {
-    let names_id = |process: &Process| process.arguments().iter().any(|word| word == id);
+fn is_launching(process: &Process, id: &SessionId, tree: &LazyCell<Tree, impl FnOnce() -> Tree>) -> bool {
+    let names_id = |process: &Process| process.arguments().iter().any(|word| word == id.as_str());
     // The shell version gave the whole command to `$SHELL -c`, which may stay after claude has exited.
     let is_above_claude = || process.mentions(id) && tree.below(process.pid, |_| false).iter().any(names_id);
     process.is_unstarted_pane() || names_id(process) || is_above_claude()

@@ -4,7 +4,7 @@ mod join;
 
 use std::path::{Path, PathBuf};
 
-use crate::api::{Code, Labels, Result};
+use crate::api::{Code, Labels, Result, SessionId, Slug, Status};
 use crate::host::claude::registry::{self, Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
@@ -26,14 +26,14 @@ pub enum State {
 /// A tmux session under the prefix.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Session {
-    pub slug: String,
+    pub slug: Slug,
     /// claude's own pane, which need not be the active one. `pane.session` is the tmux session's name.
     pub pane: Pane,
     /// The user's own splits and windows.
     pub other_panes: Vec<Pane>,
     pub state: State,
     /// The conversation, following `/clear` and `/resume`.
-    pub id: Option<String>,
+    pub id: Option<SessionId>,
     /// The canonical directory that the conversation belongs to.
     pub place: Option<PathBuf>,
     /// The same, or where the user has gone since in a stopped pane's shell.
@@ -55,12 +55,12 @@ impl Session {
         matches!(self.state, State::Live(_) | State::Starting)
     }
 
-    pub fn status(&self) -> &str {
+    pub fn status(&self) -> Status {
         match &self.state {
-            State::Live(claude) => claude.entry.status.as_deref().unwrap_or("running"),
-            State::Starting => "starting",
-            State::Asleep => "asleep",
-            State::Stopped => "stopped",
+            State::Live(claude) => claude.entry.status(),
+            State::Starting => Status::Starting,
+            State::Asleep => Status::Asleep,
+            State::Stopped => Status::Stopped,
         }
     }
 
@@ -69,8 +69,8 @@ impl Session {
     }
 
     /// Its id and place, where both are known.
-    pub fn conversation(&self) -> Option<(&str, &Path)> {
-        self.id.as_deref().zip(self.place.as_deref())
+    pub fn conversation(&self) -> Option<(&SessionId, &Path)> {
+        self.id.as_ref().zip(self.place.as_deref())
     }
 
     /// Its transcript, if there is one.
@@ -165,7 +165,7 @@ impl Sessions {
     }
 
     /// `slug`, or a longer one if a session has that name.
-    pub fn free_slug(&self, slug: &str, place: &Path) -> String {
+    pub fn free_slug(&self, slug: &Slug, place: &Path) -> Slug {
         if self.get(slug).is_some() { slug::with_hash(slug, place) } else { slug.to_owned() }
     }
 }

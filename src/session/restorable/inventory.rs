@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Candidate;
-use crate::api::Result;
+use crate::api::{Result, SessionId};
 use crate::host::claude::places;
 use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript::{self, Transcript};
@@ -21,13 +21,13 @@ pub struct Inventory<'a> {
     pub context: &'a Context,
     pub sessions: Sessions,
     pub records: Vec<Record>,
-    pub dismissed: HashSet<String>,
+    pub dismissed: HashSet<SessionId>,
     /// Epoch milliseconds.
     pub boot: Option<u64>,
     hub_home: PathBuf,
-    by_id: HashMap<String, usize>,
+    by_id: HashMap<SessionId, usize>,
     by_place: HashMap<PathBuf, Vec<usize>>,
-    interrupted: HashSet<String>,
+    interrupted: HashSet<SessionId>,
     /// The directory of each of `sessions.managed`.
     seats: Vec<Option<PathBuf>>,
 }
@@ -69,7 +69,7 @@ impl<'a> Inventory<'a> {
     /// A stopped pane of the shell version's only shows where its user has gone since.
     fn seat_of(&self, session: &Session) -> Option<PathBuf> {
         let from_conversation = || {
-            let id = session.id.as_deref().filter(|_| !session.is_running())?;
+            let id = session.id.as_ref().filter(|_| !session.is_running())?;
             let recorded = self.record(id).map(|record| record.path.clone());
             recorded.or_else(|| places::home(&session.transcript(self.context)?))
         };
@@ -91,7 +91,7 @@ impl<'a> Inventory<'a> {
         here.map(|(session, _)| session).min_by_key(|session| !session.is_running())
     }
 
-    pub fn record(&self, id: &str) -> Option<&Record> {
+    pub fn record(&self, id: &SessionId) -> Option<&Record> {
         self.by_id.get(id).map(|index| &self.records[*index])
     }
 
@@ -101,7 +101,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Whether it was running or asleep when its tmux server went down.
-    pub fn went_down(&self, id: &str) -> bool {
+    pub fn went_down(&self, id: &SessionId) -> bool {
         self.interrupted.contains(id)
     }
 
@@ -124,7 +124,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Its last sign of life, if it went down with a tmux server or may have with the machine.
-    pub fn last_seen(&self, id: &str, modified: Option<u64>) -> Option<u64> {
+    pub fn last_seen(&self, id: &SessionId, modified: Option<u64>) -> Option<u64> {
         let boot = self.boot.unwrap_or(u64::MAX);
         match self.record(id).and_then(|record| record.seat.as_ref()).filter(|_| self.went_down(id)) {
             Some(seat) => Some(restore::last_seen(seat.server.started_at, modified, boot)),
@@ -132,7 +132,7 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    pub fn transcript(&self, place: &Path, id: &str) -> Option<Transcript> {
+    pub fn transcript(&self, place: &Path, id: &SessionId) -> Option<Transcript> {
         let file = transcript::find(self.context, place, id)?;
         Some(Transcript { id: id.to_owned(), modified_ms: files::modified_ms(&file)?, file })
     }
@@ -165,15 +165,20 @@ impl<'a> Inventory<'a> {
     }
 
     /// A directory's conversation: its pane's, else the one that went down there, else its newest.
-    pub fn current(&self, place: &Path, transcripts: &[Transcript]) -> Option<String> {
+    pub fn current(&self, place: &Path, transcripts: &[Transcript]) -> Option<SessionId> {
         let went_down = || self.records_at(place).rfind(|record| self.went_down(&record.id));
-        let inventory = self.session_at(place).and_then(|session| session.id.as_ref());
-        let inventory = inventory.or_else(|| Some(&went_down()?.id));
-        inventory.or_else(|| Some(&self.newest(transcripts, place)?.id)).cloned()
+        let seen = self.session_at(place).and_then(|session| session.id.as_ref());
+        let seen = seen.or_else(|| Some(&went_down()?.id));
+        seen.or_else(|| Some(&self.newest(transcripts, place)?.id)).cloned()
     }
 
     /// `transcripts` are those of the directory, as far as they have been read.
-    pub fn candidate(&self, place: &Path, id: &str, transcripts: &[Transcript]) -> Result<Candidate<'_>> {
+    pub fn candidate(
+        &self,
+        place: &Path,
+        id: &SessionId,
+        transcripts: &[Transcript],
+    ) -> Result<Candidate<'_>> {
         let session = self.session_at(place);
         let recorded = self.record(id).filter(|record| record.path == place && !record.hub);
         let slug = session.map(|session| &session.slug).or(recorded.and_then(|record| record.slug.as_ref()));

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Candidate;
 use super::inventory::Inventory;
-use crate::api::Result;
 use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
+use crate::api::{Result, SessionId, Slug};
 use crate::host::claude::{places, summary, transcript, trust};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch, tmux};
@@ -23,7 +23,7 @@ pub enum Prospect {
     Skipped(RestoreSkipped),
 }
 
-pub fn tmux_name(context: &Context, slug: &str) -> String {
+pub fn tmux_name(context: &Context, slug: &Slug) -> String {
     format!("{}{slug}", context.settings.text(Key::Prefix))
 }
 
@@ -41,7 +41,7 @@ fn alive(
     inventory: &Inventory,
     Candidate { slug, place, id, session, named, .. }: &Candidate,
 ) -> Option<RestoreAlive> {
-    let alive = |slug: &str, path: &Path, id: &str| RestoreAlive {
+    let alive = |slug: &Slug, path: &Path, id: &SessionId| RestoreAlive {
         slug: slug.to_owned(),
         path: path.to_owned(),
         session_id: id.to_owned(),

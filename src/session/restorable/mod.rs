@@ -15,7 +15,7 @@ use self::inventory::Inventory;
 use self::judge::Prospect;
 pub use self::judge::obstacle;
 use crate::api::restore::*;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId, Slug};
 use crate::host::claude::summary;
 use crate::host::claude::transcript::Transcript;
 use crate::host::context::Context;
@@ -37,15 +37,15 @@ const EXIT_LIMIT: Duration = Duration::from_secs(3);
 /// A conversation, and the directory in which it would come back.
 #[derive(Clone)]
 pub struct Candidate<'a> {
-    pub slug: String,
+    pub slug: Slug,
     pub place: PathBuf,
-    pub id: String,
+    pub id: SessionId,
     pub transcript: Option<Transcript>,
     /// The session that the directory has, whose pane would be used.
     pub session: Option<&'a Session>,
     pub named: bool,
     /// A later conversation of the directory that ccs never heard of.
-    pub newer: Option<String>,
+    pub newer: Option<SessionId>,
 }
 
 pub fn plan(context: &Context, params: RestorePlanParams) -> Result<RestorePlan> {
@@ -197,7 +197,7 @@ fn select<'a>(inventory: &'a Inventory, params: &RestorePlanParams) -> Result<Se
         found.warn_of_hidden(inventory, &filter);
         selection.taken = found.kept(inventory, &filter);
     } else {
-        selection.taken = names::resolve(inventory, &params.names, params.session_id.as_deref())?;
+        selection.taken = names::resolve(inventory, &params.names, params.session_id.as_ref())?;
     }
     part_slugs(inventory, &mut selection.taken);
     Ok(selection)

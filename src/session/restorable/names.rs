@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::inventory::Inventory;
 use super::{Candidate, search};
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, SessionId};
 use crate::host::scratch;
 use crate::rules::settings::Key;
 use crate::rules::slug;
@@ -18,7 +18,7 @@ use crate::session::target::{Target, reserved_for_hub, slug_of};
 pub fn resolve<'a>(
     inventory: &'a Inventory,
     names: &[String],
-    id: Option<&str>,
+    id: Option<&SessionId>,
 ) -> Result<Vec<Candidate<'a>>> {
     let (mut candidates, mut seen) = (Vec::new(), HashSet::new());
     for name in names {
@@ -28,7 +28,7 @@ pub fn resolve<'a>(
         }
         let transcripts = inventory.transcripts(&place);
         let running = || inventory.sessions.claudes().find(|claude| claude.entry.cwd == place);
-        let id = id.map(str::to_owned).or_else(|| inventory.current(&place, &transcripts));
+        let id = id.cloned().or_else(|| inventory.current(&place, &transcripts));
         let id = id.or_else(|| Some(running()?.entry.session_id.clone())).ok_or_else(|| {
             let target = if place.exists() { shell_path(&place) } else { shell_word(name).into() };
             let hint = format!("start one with `ccs new {target}`");

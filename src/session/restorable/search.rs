@@ -90,7 +90,7 @@ fn offer<'a>(inventory: &'a Inventory, place: &Path, is_ours: bool) -> Result<Of
     let is_named_after_it = || {
         let name =
             candidate.transcript.as_ref().and_then(|transcript| places::opening_name(&transcript.file));
-        name.is_some() && name == slug_of(inventory.context, place).ok()
+        name.is_some() && name == slug_of(inventory.context, place).ok().map(String::from)
     };
     if !is_ours && inventory.record(&id).is_none() && !is_named_after_it() {
         let recorded = transcripts.iter().find(|transcript| inventory.record(&transcript.id).is_some());

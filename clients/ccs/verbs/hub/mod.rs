@@ -1,7 +1,7 @@
 mod agent;
 
 use ccs::api::hub::*;
-use ccs::api::{Code, Result};
+use ccs::api::{Code, Result, Status};
 
 use super::attach;
 use crate::{client, output};
@@ -112,7 +112,7 @@ fn show_up(hub: &HubUp, quiet: bool) -> u8 {
 
 fn show_status(status: &HubStatus) {
     let rows = [
-        ("slug", &status.slug),
+        ("slug", status.slug.as_str()),
         ("state", &status.state.word()),
         ("tmux", &status.tmux),
         ("path", &output::path(status.path.as_ref())),
@@ -120,9 +120,8 @@ fn show_status(status: &HubStatus) {
         ("bridge", &status.bridge),
         ("RC", &status.remote_control),
     ];
-    let cells = |(name, value): (&str, &String)| {
-        [name, if value.is_empty() { "-" } else { value }].map(str::to_owned)
-    };
+    let cells =
+        |(name, value): (&str, &str)| [name, if value.is_empty() { "-" } else { value }].map(str::to_owned);
     output::raw(&output::columns(rows.map(cells)));
     if !matches!(status.state, HubState::Healthy) {
         output::note(match status.state {

@@ -6,6 +6,7 @@ use ccs::api::ls::Row;
 use ccs::api::watch::{WatchEvent, WatchEventKind};
 
 use crate::verbs::ls::shown_status;
+use ccs::api::Slug;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
@@ -46,7 +47,7 @@ pub struct Board {
     rows: Option<Vec<Row>>,
     filter: String,
     /// A slug and not a position, so that a row which moves just before Enter takes the selection along.
-    pub selected: Option<String>,
+    pub selected: Option<Slug>,
     /// The last screen that was read, with its session's slug.
     pub screen: Option<(String, String)>,
     /// Why the rows may be out of date.
@@ -136,7 +137,7 @@ impl Board {
         if !self.is_loaded() || !std::mem::take(&mut self.chosen) {
             return None;
         }
-        self.attaching.clone_from(&self.selected);
+        self.attaching = self.selected.clone().map(String::from);
         self.attaching.clone()
     }
 }

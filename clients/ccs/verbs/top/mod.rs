@@ -104,7 +104,7 @@ fn show(terminal: &mut DefaultTerminal, feeds: &Feeds, messages: &mpsc::Receiver
         }
         if previewed != board.selected {
             previewed.clone_from(&board.selected);
-            feeds.preview(previewed.clone());
+            feeds.preview(previewed.clone().map(String::from));
         }
     }
 }

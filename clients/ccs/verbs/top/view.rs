@@ -250,7 +250,7 @@ mod tests {
             let mut board = Board::default();
             let event = json!({"subscription": 1, "event": "snapshot", "sessions": sessions});
             board.apply(serde_json::from_value(event).unwrap());
-            board.screen = board.selected.clone().map(|slug| (slug, text()));
+            board.screen = board.selected.clone().map(|slug| (slug.into(), text()));
             let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
             terminal.draw(|frame| View::new(true).draw(frame, &board, 0)).unwrap();
             for cell in terminal.backend().buffer().content() {
