@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
-use crate::api::{Code, Result, SessionId, Slug};
+use crate::api::{Code, Result, SessionId};
 use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};

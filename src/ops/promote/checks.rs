@@ -3,7 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::api::{Code, Error, Result, Slug};
+use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch};
 use crate::rules::settings::{Key, expand_home};

@@ -1,7 +1,7 @@
 mod agent;
 
 use ccs::api::hub::*;
-use ccs::api::{Code, Result, Status};
+use ccs::api::{Code, Result};
 
 use super::attach;
 use crate::{client, output};
