@@ -5,8 +5,7 @@
 
 pub mod api;
 pub mod client;
-#[path = "api/envelope.rs"]
-pub mod envelope;
+pub use api::envelope;
 pub mod host;
 pub mod ops;
 pub mod rules;

@@ -7,7 +7,7 @@ use jsonrpsee::types::{self, ErrorCode, ErrorObject, ErrorObjectOwned, Id, TwoPo
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::api::{Code, Error};
+use super::{Code, Error};
 
 /// The most calls in one batch.
 const MAX_BATCH: usize = 1024;
@@ -34,18 +34,11 @@ pub fn notification(method: &str, params: &impl Serialize) -> String {
 pub struct Incoming<'a, T> {
     pub id: Option<u64>,
     pub result: Option<T>,
-    pub error: Option<Failure>,
+    pub error: Option<Error>,
     #[serde(borrow)]
     pub method: Option<Cow<'a, str>>,
     #[serde(borrow)]
     pub params: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-pub struct Failure {
-    pub code: ErrorCode,
-    #[serde(flatten)]
-    pub error: Error,
 }
 
 /// Whether a line from ccsd is the result of that call. It reads only the beginning of a line that may be long.

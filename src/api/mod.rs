@@ -38,6 +38,7 @@ pub mod adopt;
 pub mod attach;
 pub mod config;
 pub mod doctor;
+pub mod envelope;
 mod error;
 pub mod gc;
 pub mod hello;

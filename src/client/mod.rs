@@ -13,9 +13,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::command::Carrier;
+use crate::api::envelope::{self, Incoming};
 use crate::api::hello::{HelloParams, Progress};
 use crate::api::{Code, Error, Method, Result, VERSION};
-use crate::envelope::{self, Incoming};
 use crate::host::context::Caller;
 
 /// How often a caller that asked for progress is told that the call is still running.
@@ -148,7 +148,7 @@ impl Connection {
             if let (Some("progress"), Some(params)) = (incoming.method.as_deref(), incoming.params) {
                 listen(Event::Progress(decode::<Progress>(params.get().as_bytes())?.message));
             }
-            let mut error = incoming.error.map(|failure| failure.error);
+            let mut error = incoming.error;
             let of_error = error.as_mut().map(|error| std::mem::take(&mut error.data.warnings));
             for warning in of_error.or(incoming.result.map(|result| result.warnings)).unwrap_or_default() {
                 if !self.warned.contains(&warning) {

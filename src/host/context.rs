@@ -10,6 +10,7 @@ use super::files;
 
 use super::process::Process;
 
+use crate::api::envelope::notification;
 use crate::api::hello::Progress;
 use crate::api::{Code, Needs, Result};
 use crate::rules::settings::{self, Environment, Key, Settings};
@@ -88,11 +89,6 @@ fn real_parent(exe: &Path) -> Option<PathBuf> {
     // Linux has resolved the links already; macOS gives the path as it was typed.
     let exe = if cfg!(target_os = "linux") { exe.into() } else { files::canonical_or_same(exe) };
     exe.parent().map(Path::to_owned)
-}
-
-fn notification(method: &str, params: &impl Serialize) -> String {
-    let params = serde_json::to_string(params).expect("plain data");
-    format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#)
 }
 
 impl Context {
