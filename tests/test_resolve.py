@@ -159,7 +159,7 @@ def test_only_linked_worktrees_on_a_branch_are_named_after_it(world):
     assert slugs == ["api--feat-x", "detached", "module", "of-bare", "below"]
 
 
-@pytest.mark.parametrize("args", [[], ["a", "--tmp"], ["@fix"], ["api@"], ["a", "b"], [""]])
+@pytest.mark.parametrize("args", [[], ["a", "--tmp"], ["@"], ["api@"], ["a", "b"], [""]])
 def test_bad_arguments(world, args):
     world.repo("api")
     assert world.ccs("resolve", *args).fails(2).out == ""

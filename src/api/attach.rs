@@ -3,6 +3,7 @@ method! {
     "attach" needs Tmux, Changes -> Attachment;
     /// Wakes the session if it is asleep, and returns the tmux command that shows it.
     pub struct AttachParams {
+        /// The session: its slug, its directory or `repo@branch`.
         pub slug: String,
     }
 }

@@ -5,6 +5,7 @@ method! {
     "read" needs Tmux, Reads -> Reading;
     /// Gives the last turns of a session's conversation, or its screen. It wakes nothing.
     pub struct ReadParams {
+        /// The session: its slug, its directory or `repo@branch`. It may have ended.
         pub slug: String,
         /// How many; 1 by default.
         pub turns: Option<u32>,
@@ -18,7 +19,7 @@ wire! {
     pub struct Reading {
         pub slug: Slug,
         pub session_id: Option<SessionId>,
-        /// As in `ls`.
+        /// As in `ls`, or `ended` for a session that is gone.
         pub status: Status,
         /// Oldest first. Absent with `screen`.
         #[serde(default, skip_serializing_if = "Option::is_none")]

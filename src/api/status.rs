@@ -20,11 +20,13 @@ pub enum Status {
     Starting,
     Asleep,
     Stopped,
+    /// The session is gone, and only its conversation is left.
+    Ended,
     Other(String),
 }
 
 impl Status {
-    pub const KNOWN: [Self; 8] = [
+    pub const KNOWN: [Self; 9] = [
         Self::Idle,
         Self::Busy,
         Self::Waiting,
@@ -33,6 +35,7 @@ impl Status {
         Self::Starting,
         Self::Asleep,
         Self::Stopped,
+        Self::Ended,
     ];
 
     pub fn word(&self) -> &str {
@@ -45,6 +48,7 @@ impl Status {
             Self::Starting => "starting",
             Self::Asleep => "asleep",
             Self::Stopped => "stopped",
+            Self::Ended => "ended",
             Self::Other(word) => word,
         }
     }

@@ -5,5 +5,5 @@ use crate::session::attach;
 use crate::session::observe::Sessions;
 
 pub fn run(context: &Context, params: AttachParams) -> Result<Attachment> {
-    attach::to(context, Sessions::observe(context)?.find(&params.slug)?)
+    attach::to(context, Sessions::observe(context)?.named(context, &params.slug)?)
 }

@@ -5,12 +5,14 @@ use std::path::Path;
 use crate::api::read::{ReadParams, Reading, Turn};
 use crate::api::wait::TurnOutcome;
 use crate::api::{Code, Result, Status};
+use crate::host::claude::registry::Entry;
 use crate::host::claude::turns;
 use crate::host::context::Context;
 use crate::host::{clock, records, tmux};
 use crate::rules::transcript::unwrapped;
 use crate::rules::turn::{Event, FLUSH_MS, Outcome, Progress, Stamped};
-use crate::session::observe::{Session, Sessions};
+use crate::session::observe::Sessions;
+use crate::session::target::Ended;
 
 pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
     if turns == Some(0) || (screen && turns.is_some()) {
@@ -19,7 +21,15 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
             .hint("ask for one or more turns, or for the screen"));
     }
     let sessions = Sessions::observe(context)?;
-    let session = sessions.find(&slug)?;
+    let count = turns.unwrap_or(1) as usize;
+    let session = match sessions.named(context, &slug) {
+        Err(error) if error.code() == Code::NotFound && !screen => {
+            let Ended { slug, id, transcript, .. } = Ended::named(context, &slug)?.ok_or(error)?;
+            let turns = Some(last_turns(None, &transcript, count));
+            return Ok(Reading { slug, session_id: Some(id), status: Status::Ended, turns, screen: None });
+        }
+        found => found?,
+    };
     let (slug, session_id, status) = (session.slug.clone(), session.id.clone(), session.status());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;
@@ -30,7 +40,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         context.warn(format!("{slug} went on in the background; these are its turns from before that"));
     }
     let turns = match (session.transcript(context), &session.id) {
-        (Some(file), _) => last_turns(session, &file, turns.unwrap_or(1) as usize),
+        (Some(file), _) => last_turns(session.entry(), &file, count),
         (None, Some(id)) if !session.is_running() && records::find(context, id)?.is_some_and(|r| r.used) => {
             return Err(Code::NoTranscript
                 .error(format!("the transcript of conversation {id} is gone"))
@@ -41,7 +51,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
     Ok(Reading { slug, session_id, status, turns: Some(turns), screen: None })
 }
 
-fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
+fn last_turns(entry: Option<&Entry>, transcript: &Path, count: usize) -> Vec<Turn> {
     let (mut turns, mut later) = (Vec::new(), Vec::new());
     for Stamped { at, event } in turns::newest_first(transcript, u64::MAX) {
         let Event::Prompt { text, origin } = event else {
@@ -63,12 +73,12 @@ fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
             progress.outcome = Outcome::Open;
         }
         // Only the newest turn can be running, and only in the process that began it.
-        let entry = session.entry().filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
+        let entry = entry.filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
         let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_ref())) {
             (Outcome::Failed { text, .. }, _) => (TurnOutcome::Failed, Some(text)),
             (Outcome::Open, Some(Status::Waiting)) => (TurnOutcome::Waiting, None),
             (Outcome::Open | Outcome::Answered, Some(Status::Busy)) => (TurnOutcome::Working, None),
-            (Outcome::Open, Some(_)) if is_catching_up(session) => (TurnOutcome::Working, None),
+            (Outcome::Open, Some(_)) if entry.is_some_and(is_catching_up) => (TurnOutcome::Working, None),
             (Outcome::Open | Outcome::Interrupted, _) => (TurnOutcome::Interrupted, None),
             (Outcome::Answered | Outcome::Done, _) => (TurnOutcome::Done, None),
         };
@@ -90,7 +100,7 @@ fn last_turns(session: &Session, transcript: &Path, count: usize) -> Vec<Turn> {
 }
 
 /// Whether the registry changed so lately that the transcript may not have followed yet.
-fn is_catching_up(session: &Session) -> bool {
-    let changed_at = session.entry().and_then(|entry| entry.status_updated_at.max(entry.prompted_at));
+fn is_catching_up(entry: &Entry) -> bool {
+    let changed_at = entry.status_updated_at.max(entry.prompted_at);
     changed_at.is_some_and(|at| at + FLUSH_MS > clock::now_ms())
 }

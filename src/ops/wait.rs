@@ -38,8 +38,12 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
     let sessions = Sessions::observe(context)?;
     let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
-    for slug in params.slugs.iter().filter(|slug| seen.insert(*slug)) {
-        let session = sessions.find(slug)?;
+    for name in &params.slugs {
+        let session = sessions.named(context, name)?;
+        let slug = &session.slug;
+        if !seen.insert(slug) {
+            continue;
+        }
         if session.claude().is_some_and(|claude| ancestors.contains(&claude.process.pid)) {
             let message =
                 format!("{slug} is the session that this command runs in, so it would wait for ever");

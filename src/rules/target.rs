@@ -7,14 +7,20 @@ use crate::api::{Code, Labels, MAX_TEXT_BYTES, Result, SessionId};
 /// The most that a session's labels may take as JSON.
 pub const MAX_LABEL_BYTES: usize = 64 * 1024;
 
-/// Splits `repo@branch` at the last `@`.
+/// Splits `repo@branch` at the last `@`. Without a repository, it is the one here.
 pub fn split_branch(target: &str) -> Result<Option<(&str, &str)>> {
     match target.rsplit_once('@') {
-        Some(("", _) | (_, "")) => Err(Code::Usage
-            .error(format!("\"{target}\" lacks a repository or a branch"))
-            .hint("write repo@branch")),
+        Some((_, "")) => {
+            Err(Code::Usage.error(format!("\"{target}\" lacks a branch")).hint("write repo@branch"))
+        }
+        Some(("", branch)) => Ok(Some((".", branch))),
         halves => Ok(halves),
     }
+}
+
+/// Where a session is wanted, such a word is a whole slug and nothing else, whatever directories there are.
+pub fn is_bare_word(name: &str) -> bool {
+    !name.contains(['/', '@']) && !matches!(name, "." | ".." | "~")
 }
 
 pub fn is_explicit_path(target: &str) -> bool {
@@ -88,7 +94,8 @@ mod tests {
     fn branches() {
         assert_eq!(split_branch("a@b@feat/x").unwrap(), Some(("a@b", "feat/x")));
         assert_eq!(split_branch("a").unwrap(), None);
-        assert!(split_branch("@b").is_err() && split_branch("a@").is_err());
+        assert_eq!(split_branch("@b").unwrap(), Some((".", "b")));
+        assert!(split_branch("@").is_err() && split_branch("a@").is_err());
     }
 
     #[test]
@@ -117,7 +124,7 @@ mod tests {
             let text: String =
                 (0..random.usize(..10)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
             if let Ok(Some((repo, branch))) = split_branch(&text) {
-                assert_eq!(format!("{repo}@{branch}"), text);
+                assert!([format!("{repo}@{branch}"), format!("@{branch}")].contains(&text));
             }
             let slug = crate::rules::slug::of_directory(&Path::new("/").join(&text), random.bool(), "a");
             assert!(

@@ -1,12 +1,16 @@
 //! From what the caller typed to a directory and its slug.
 
+mod named;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use self::named::Ended;
 use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::git::{self, linked};
-use crate::host::scratch;
+use crate::host::{records, scratch};
 use crate::rules::settings::{Key, expand_home};
 use crate::rules::{slug, target};
 use crate::worktree::make;
@@ -123,11 +127,24 @@ fn plain_slug(context: &Context, place: &Path) -> Result<Slug> {
 }
 
 fn ambiguous(typed: &str, paths: &[&Path]) -> Error {
-    Code::Fail
-        .error(format!("\"{typed}\" is ambiguous; ghq has:\n  {}", target::short_names(paths).join("\n  ")))
+    Code::Fail.error(format!(
+        "\"{typed}\" is ambiguous; it could be:\n  {}",
+        target::short_names(paths).join("\n  ")
+    ))
 }
 
-/// The canonical directory for a path or a ghq name.
+/// The main checkouts of the repositories in which ccs has started a conversation.
+fn used_repositories(context: &Context) -> Vec<PathBuf> {
+    let records = context.or_warn(records::launched(context)).unwrap_or_default();
+    let places: BTreeSet<_> =
+        records.iter().filter(|record| !record.hub).map(|record| &record.path).collect();
+    let mut worktrees = linked::Worktrees::default();
+    let main = |top: &Path| worktrees.link(top).map_or(top.to_owned(), |(_, main)| main);
+    let tops = places.into_iter().filter(|place| place.is_absolute()).filter_map(|place| git::top(place));
+    tops.map(main).collect()
+}
+
+/// The canonical directory for a path or a repository's name.
 fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
     let mut path = context.absolute(typed);
     if !path.is_dir() && target::is_explicit_path(typed) {
@@ -137,13 +154,16 @@ fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
     }
     if !path.is_dir() {
         let mut named = target::matching(Ghq::of(context)?.repositories(), typed);
+        let used = if named.is_empty() { used_repositories(context) } else { Vec::new() };
+        named.extend(target::matching(&used, typed));
         // A repository and a link to it are one place.
         let mut places = std::collections::HashSet::new();
         named.retain(|path| places.insert(path.canonicalize().ok()));
         path = match named[..] {
             [only] => only.to_owned(),
             [] => {
-                let message = format!("\"{typed}\" is neither a directory here nor a repository in ghq");
+                let message =
+                    format!("\"{typed}\" is neither a directory here nor a repository that ghq or ccs knows");
                 return Err(Code::Fail.error(message).hint("give its path, or fetch it with `ghq get`"));
             }
             _ => return Err(ambiguous(typed, &named).hint("name one of these")),
