@@ -1,13 +1,10 @@
-"""What `ccs units`, `ccs hub agent` and `ccs skill` print, and the macOS start of tmux."""
+"""What `ccs units`, `ccs hub agent` and `ccs skill` print."""
 
-import os
 import plistlib
-import shlex
-import sys
 
 import pytest
 
-from support import BIN_DIR, REPO, parallel
+from support import BIN_DIR, REPO
 
 ODD_HOME = """a <b> & 'c' "100%" $d"""
 
@@ -77,7 +74,7 @@ def test_the_plists_parse(world):
     path = str(world.home / ".local/state/ccs/ccsd.sock")
     assert server["Sockets"] == {"Listeners": {"SockPathName": path, "SockPathMode": 0o600}}
     assert (server["ProgramArguments"], server["AbandonProcessGroup"]) == ([f"{BIN_DIR}/ccsd"], True)
-    assert server["ThrottleInterval"] <= 1
+    assert server["ThrottleInterval"] == 1
     assert (reaper["ProgramArguments"][1:], reaper["StartInterval"]) == (["reap", "--yes", "--quiet"], 60)
     assert reaper["EnvironmentVariables"]["CCS_ENGINE_IDLE_KILL_MS"] == "600000"
 
@@ -91,44 +88,6 @@ def test_the_plists_parse(world):
     world.standin(remote_control=True)
     world.run(*job["ProgramArguments"], env=job["EnvironmentVariables"]).ok()
     assert world.tmux_sessions() == ["cc/hub"]
-
-
-def fake_launchd(world, manager="Background", loads=True):
-    """Put a launchctl on the PATH that runs the job that it is given. Return a reader of its calls."""
-    log = world.root / "launchctl.log"
-    load = (
-        "import plistlib, subprocess, sys; job = plistlib.load(open(sys.argv[1], 'rb')); "
-        "subprocess.run(job['ProgramArguments'], env=job['EnvironmentVariables'], check=True)"
-    )
-    bootstrap = (
-        f'{sys.executable} -c {shlex.quote(load)} "$3"' if loads else "echo no such domain >&2; exit 5"
-    )
-    body = f'echo "$1 $2" >>{log}\ncase $1 in managername) echo {manager};; bootstrap) {bootstrap};; esac'
-    world.script("launchctl", body)
-    world.env["CCS_TEST_MACOS"] = "1"
-    return lambda: log.read_text().splitlines() if log.exists() else []
-
-
-def test_over_ssh_on_a_mac_tmux_is_started_once_in_the_login_session(world):
-    calls = fake_launchd(world)
-    parallel(lambda _: world.new("--tmp"), range(3))
-    asked, loaded, removed = calls()
-    assert (asked, loaded) == ("managername ", f"bootstrap gui/{os.getuid()}")
-    assert removed.startswith(f"bootout gui/{os.getuid()}/local.ccs.tmux.")
-    assert world.tmux("show-options", "-sv", "exit-empty") == "off"
-    assert not list(world.home.rglob("*.plist"))
-
-
-@pytest.mark.parametrize(("manager", "setting"), [("Aqua", "auto"), ("Background", "off")])
-def test_no_job_is_loaded_at_the_screen_or_when_switched_off(world, manager, setting):
-    calls = fake_launchd(world, manager)
-    world.new("--tmp", env={"CCS_TMUX_GUI": setting})
-    assert set(calls()) <= {"managername "}
-
-
-def test_a_job_that_cannot_be_loaded_only_warns(world):
-    fake_launchd(world, loads=False)
-    assert "no such domain" in world.ccs("new", "--tmp").ok().err
 
 
 def test_the_skill_is_printed_as_it_is(world):

@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ccs::api::Error;
+use ccs::host::system;
 use ccs::rules::text::{harmless_line, harmless_text};
 use clap::builder::StyledStr;
 use clap::builder::styling::{AnsiColor, Style, Styles};
-use rustix::event::{PollFd, PollFlags, poll};
 use unicode_width::UnicodeWidthStr;
 
 /// The columns of a table whose words are coloured by their [`Tone`].
@@ -87,12 +87,10 @@ fn write(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) {
 pub fn end_with_reader() {
     ENDS_WITH_READER.store(true, Ordering::Relaxed);
     std::thread::spawn(|| {
-        let stdout = stdout();
-        let mut ends = [PollFd::new(&stdout, PollFlags::empty())];
-        let _ = rustix::io::retry_on_intr(|| poll(&mut ends, None));
-        if ends[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
-            std::process::exit(0)
+        while !system::has_no_reader(stdout()) {
+            std::thread::sleep(std::time::Duration::from_millis(250));
         }
+        std::process::exit(0)
     });
 }
 

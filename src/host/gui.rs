@@ -2,24 +2,19 @@
 //!
 //! A tmux server that is started over ssh cannot, and every claude in it would be logged out.
 
-use std::time::Duration;
-
 use anyhow::Context as _;
 
 use super::context::Context;
+use super::launchd::{self, launchctl};
 use super::lock::Lock;
-use super::run::Run;
-use super::{clock, files, tmux, units};
+use super::{clock, files, system, tmux};
 use crate::api::{Code, Result};
 use crate::rules::settings::Key;
 use crate::rules::units::{Job, Manager};
 
-const LIMIT: Duration = Duration::from_secs(5);
-
 /// Does nothing on other systems, and where a server runs. A failure only warns.
 pub fn start_tmux_server(context: &Context) {
-    let pretends = cfg!(feature = "failpoints") && context.variable("CCS_TEST_MACOS").is_some();
-    if (cfg!(target_os = "macos") || pretends)
+    if system::is_mac()
         && !context.settings.text(Key::TmuxGui).eq_ignore_ascii_case("off")
         && let Err(error) = bootstrap(context)
     {
@@ -32,13 +27,10 @@ pub fn start_tmux_server(context: &Context) {
 }
 
 fn bootstrap(context: &Context) -> Result<()> {
-    let program = context.program(Key::LaunchctlBin)?;
-    let launchctl =
-        |words: &[&str]| Run::new(context, &program, format!("launchctl {}", words[0])).args(words).text();
     // A server without sessions answers this too, and it starts none.
-    let server_runs = || tmux::run(context, &[&["show-options", "-s", "exit-empty"]]).is_ok();
+    let exit_empty = || tmux::run(context, &[&["show-options", "-sv", "exit-empty"]]);
     let _lock = Lock::named(context, "start of tmux")?;
-    if server_runs() || launchctl(&["managername"])?.trim() == "Aqua" {
+    if exit_empty().is_ok() || !launchd::lacks_keychain(context) {
         return Ok(());
     }
     let tmux = context.tmux_program()?.to_string_lossy();
@@ -52,14 +44,17 @@ fn bootstrap(context: &Context) -> Result<()> {
         ..Job::default()
     };
     let directory = tempfile::tempdir_in(context.state_dir()).context("cannot make a temporary directory")?;
-    let (file, domain) = (directory.path().join(format!("{}.plist", job.name)), units::gui_domain());
+    let (file, domain) = (directory.path().join(format!("{}.plist", job.name)), launchd::gui_domain());
     files::replace(&file, &job.fill(Manager::Launchd, include_str!("../../launchd/tmux.plist")))?;
-    launchctl(&["bootstrap", &domain, &file.to_string_lossy()])?;
-    let has_started = clock::until(LIMIT, server_runs);
-    context.or_warn(launchctl(&["bootout", &format!("{domain}/{}", job.name)]));
+    launchctl(context, &["bootstrap", &domain, &file.to_string_lossy()])?;
+    // The server answers while it still reads a slow tmux.conf. Until the job's last command has run, taking
+    // the job away would leave the server empty, and so end it.
+    let limit = context.settings.seconds(Key::CommandTimeout);
+    let has_started = clock::until(limit, || exit_empty().is_ok_and(|value| value.trim() == "off"));
+    context.or_warn(launchctl(context, &["bootout", &format!("{domain}/{}", job.name)]));
     if has_started {
         Ok(())
     } else {
-        Err(Code::Tmux.error(format!("it was not there after {} s", LIMIT.as_secs())))
+        Err(Code::Tmux.error(format!("it was not there after {} s", limit.as_secs())))
     }
 }

@@ -1,5 +1,6 @@
 //! Where the socket is, and who may be at its other end.
 
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use crate::api::{Code, Result};
 use crate::rules::settings::{expand_home, home, variable};
 use crate::rules::text::shell_path;
 
-/// The flag with which a client starts a server, giving it their connection as its stdin.
-pub const CONNECTED: &str = "--connected";
+/// The flag with which a client starts a server, detached and with their connection as its stdin.
+pub const CONNECTED: &str = "--for-client";
 
 pub fn path(caller: &Caller) -> PathBuf {
     let env = &caller.env;
@@ -51,12 +52,38 @@ pub fn prepare_directory(socket: &Path) -> Result<()> {
     Err(Code::Server.error(format!("the socket's directory {} {problem}", directory.display())).hint(hint))
 }
 
-/// The pid at the other end, if the kernel says that it is this user's.
-pub fn peer(stream: &UnixStream) -> Result<Option<u32>> {
+/// Connects, and fails as if there were no socket when its server is leaving and might never look.
+pub fn connect(path: &Path) -> io::Result<UnixStream> {
+    while_in_place(path, || UnixStream::connect(path))
+}
+
+fn while_in_place<T>(path: &Path, connect: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    // A file system may give the next socket the same number, but not the same time as well.
+    let identity = || path.metadata().ok().map(|file| (file.ino(), file.modified().ok()));
+    let before = identity();
+    let stream = connect()?;
+    if before.is_some() && identity() == before { Ok(stream) } else { Err(ErrorKind::NotFound.into()) }
+}
+
+/// Whether a failure to connect is the work of a sandbox. File modes give another error.
+pub fn is_forbidden(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::EPERM)
+}
+
+/// The pid of a client, if the kernel says that it is this user's.
+pub fn client(stream: &UnixStream) -> Result<Option<u32>> {
+    peer(stream, false)
+}
+
+/// As [`client`], for a server. The kernel names the user who made the socket listen, and launchd does that
+/// as root, from whom nothing is secret anyway. On macOS the pid is of whoever used the socket last.
+pub fn server(stream: &UnixStream) -> Result<Option<u32>> {
+    peer(stream, true)
+}
+
+fn peer(stream: &UnixStream, may_be_root: bool) -> Result<Option<u32>> {
     let (uid, pid) = credentials(stream).context("cannot tell who is at the other end of the socket")?;
-    // A socket that launchd holds for the user is reported as launchd's own.
-    let is_launchd = cfg!(target_os = "macos") && (uid, pid) == (0, 1);
-    if uid != rustix::process::geteuid().as_raw() && !is_launchd {
+    if uid != rustix::process::geteuid().as_raw() && !(may_be_root && uid == 0) {
         let hint = "set CCS_SOCKET to a path in a directory of your own";
         return Err(Code::Server
             .error(format!("the other end of the socket is another user (uid {uid})"))
@@ -69,30 +96,54 @@ pub fn peer(stream: &UnixStream) -> Result<Option<u32>> {
 ///
 /// # Safety
 /// `T` must be the plain C type that belongs to the option.
-unsafe fn option<T>(stream: &UnixStream, level: i32, name: i32) -> std::io::Result<T> {
+unsafe fn option<T>(stream: &UnixStream, level: i32, name: i32) -> io::Result<T> {
     let (mut value, mut size) = (std::mem::MaybeUninit::<T>::zeroed(), size_of::<T>() as libc::socklen_t);
     let descriptor = std::os::fd::AsRawFd::as_raw_fd(stream);
     // SAFETY: the buffer has `size` bytes, and all zeroes is a valid `T`.
     unsafe {
         match libc::getsockopt(descriptor, level, name, value.as_mut_ptr().cast(), &mut size) {
             0 => Ok(value.assume_init()),
-            _ => Err(std::io::Error::last_os_error()),
+            _ => Err(io::Error::last_os_error()),
         }
     }
 }
 
 #[cfg(target_os = "linux")]
-fn credentials(stream: &UnixStream) -> std::io::Result<(u32, i32)> {
+fn credentials(stream: &UnixStream) -> io::Result<(u32, i32)> {
     // SAFETY: SO_PEERCRED fills a `ucred`.
     let peer: libc::ucred = unsafe { option(stream, libc::SOL_SOCKET, libc::SO_PEERCRED)? };
     Ok((peer.uid, peer.pid))
 }
 
 #[cfg(target_os = "macos")]
-fn credentials(stream: &UnixStream) -> std::io::Result<(u32, i32)> {
+fn credentials(stream: &UnixStream) -> io::Result<(u32, i32)> {
     // SAFETY: LOCAL_PEERCRED fills an `xucred`, and LOCAL_PEERPID a `pid_t`.
     unsafe {
         let peer: libc::xucred = option(stream, libc::SOL_LOCAL, libc::LOCAL_PEERCRED)?;
         Ok((peer.cr_uid, option(stream, libc::SOL_LOCAL, libc::LOCAL_PEERPID).unwrap_or(0)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+
+    use super::*;
+
+    #[test]
+    fn a_connection_that_may_have_missed_the_last_drain_is_given_up() {
+        let directory = tempfile::tempdir_in("/tmp").unwrap();
+        let path = directory.path().join("socket");
+        for (is_removed, is_replaced) in [(false, false), (true, true), (true, false)] {
+            let _ = std::fs::remove_file(&path);
+            let _listener = UnixListener::bind(&path).unwrap();
+            let connected = while_in_place(&path, || {
+                let stream = UnixStream::connect(&path);
+                is_removed.then(|| std::fs::remove_file(&path)).transpose()?;
+                is_replaced.then(|| UnixListener::bind(&path)).transpose()?;
+                stream
+            });
+            assert_eq!(connected.err().map(|error| error.kind()), is_removed.then_some(ErrorKind::NotFound));
+        }
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::context::{Context, PROGRAM_DIR};
+pub use super::launchd::gui_domain;
 use super::run::Run;
-use super::{files, socket};
+use super::{files, launchd, socket, system};
 use crate::api::config::Source;
 use crate::api::{Code, Result};
 use crate::rules::settings::{self, Key};
@@ -40,7 +41,7 @@ pub struct Unit {
 
 /// This system's service manager.
 pub fn native() -> Manager {
-    if cfg!(target_os = "macos") { Manager::Launchd } else { Manager::Systemd }
+    if system::is_mac() { Manager::Launchd } else { Manager::Systemd }
 }
 
 /// Where a manager looks for the user's units.
@@ -51,9 +52,10 @@ pub fn directory(context: &Context, manager: Manager) -> PathBuf {
     }
 }
 
-/// The launchd domain of the user's login session.
-pub fn gui_domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
+/// Whether launchd listens on this socket for the server.
+pub fn is_held_by_launchd(context: &Context, socket: &Path) -> bool {
+    let job = || launchd::describe(context, &Role::Server.name(context, Manager::Launchd));
+    system::is_mac() && job().is_some_and(|job| job.lines().any(|line| line.ends_with(&text(socket))))
 }
 
 impl Role {
@@ -98,19 +100,14 @@ impl Role {
     /// Whether the manager holds the job's socket or timer now.
     pub fn is_active(self, context: &Context) -> bool {
         let manager = native();
-        let (program, arguments) = match manager {
-            Manager::Systemd => {
-                let trigger = self.file_names(context, manager).pop().unwrap_or_default();
-                ("systemctl", vec!["--user".into(), "is-active".into(), "--".into(), trigger])
-            }
-            Manager::Launchd => (
-                context.settings.text(Key::LaunchctlBin),
-                vec!["print".into(), format!("{}/{}", gui_domain(), self.name(context, manager))],
-            ),
+        if manager == Manager::Launchd {
+            return launchd::describe(context, &self.name(context, manager)).is_some();
+        }
+        let trigger = self.file_names(context, manager).pop().unwrap_or_default();
+        let ask = |program: PathBuf| {
+            Run::new(context, &program, "systemctl").args(["--user", "is-active", "--", &trigger]).text()
         };
-        context
-            .which(program)
-            .is_some_and(|path| Run::new(context, &path, program).args(arguments).text().is_ok())
+        context.which("systemctl").is_some_and(|program| ask(program).is_ok())
     }
 
     fn units(self, context: &Context, manager: Manager, job: Job) -> Result<Vec<Unit>> {

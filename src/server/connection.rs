@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use bytes::Buf;
 use jsonrpsee::types::{ErrorCode, ErrorObjectOwned};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
@@ -21,7 +20,7 @@ use crate::api::hello::{Greeting, HelloParams};
 use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, VERSION};
 use crate::envelope::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::host::context::{Caller, Link};
-use crate::host::socket;
+use crate::host::{socket, system};
 
 /// With this many lines unanswered, or this many calls running, no more is read from the client.
 /// One that never reads therefore holds bounded memory, and stalls only itself.
@@ -51,11 +50,7 @@ impl Link for Outbox {
 
     /// A client that has only closed its writing side still waits for its answers.
     fn is_gone(&self) -> bool {
-        let mut socket = [PollFd::new(&self.socket, PollFlags::OUT)];
-        let _ = poll(&mut socket, Some(&Timespec::default()));
-        socket[0].revents().intersects(PollFlags::HUP | PollFlags::ERR)
-            || self.lines.is_closed()
-            || *self.server.stopping.borrow()
+        system::has_no_reader(&self.socket) || self.lines.is_closed() || *self.server.stopping.borrow()
     }
 
     fn subscribe(&self) -> u64 {
@@ -90,7 +85,7 @@ enum Pending {
 /// Returns when the client has stopped writing and all that it asked for is done.
 pub async fn serve(server: Arc<Server>, stream: std::os::unix::net::UnixStream) {
     let admit = || -> anyhow::Result<_> {
-        let pid = socket::peer(&stream).map_err(|error| anyhow::anyhow!(error.message))?;
+        let pid = socket::client(&stream).map_err(|error| anyhow::anyhow!(error.message))?;
         stream.set_nonblocking(true)?;
         Ok((pid, stream.try_clone()?.into(), UnixStream::from_std(stream)?.into_split()))
     };

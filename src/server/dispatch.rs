@@ -13,7 +13,7 @@ use crate::api::ls::{AgentsParams, LsParams};
 use crate::api::{Code, Error, Method, Reply, Result};
 use crate::envelope::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use crate::host::context::{AfterReply, Caller, Context, Link};
-use crate::host::failpoint;
+use crate::host::{failpoint, system};
 use crate::ops;
 
 /// Takes each method once: to serve it, or to describe it.
@@ -145,7 +145,7 @@ fn invoke<M: Method>(
             // The message may quote the caller's text, so it stays out of the log.
             tracing::info!(method = M::NAME, code = ?error.code(), "failed");
             error.data.warnings = warnings;
-            Err(failure(error))
+            Err(failure(system::current().explain(error)))
         }
     };
     if let Some(after_reply) = context.take_after_reply().filter(|_| outcome.is_ok()) {

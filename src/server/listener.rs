@@ -11,12 +11,13 @@ use anyhow::Context as _;
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use crate::api::Result;
+use crate::host::context::Context;
 use crate::host::lock::Lock;
-use crate::host::socket;
+use crate::host::{socket, units};
 
 pub struct Listener {
     socket: UnixListener,
-    /// None for a service manager's socket, which must be neither unlinked nor shut down.
+    /// None for a service manager's socket, which must never be unlinked.
     own: Option<Own>,
 }
 
@@ -28,12 +29,13 @@ struct Own {
 
 impl Listener {
     /// None if another server has the socket.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(context: &Context) -> Result<Option<Self>> {
+        let path = &socket::path(&context.caller);
         let listener = match inherited().context("cannot take the service manager's socket")? {
             Some(socket) => Some(Self { socket, own: None }),
             None => {
                 socket::prepare_directory(path)?;
-                Self::bind(path).with_context(|| format!("cannot listen on {}", path.display()))?
+                Self::bind(context, path).with_context(|| format!("cannot listen on {}", path.display()))?
             }
         };
         if let Some(Self { socket, .. }) = &listener {
@@ -46,7 +48,7 @@ impl Listener {
         Ok(listener)
     }
 
-    fn bind(path: &Path) -> io::Result<Option<Self>> {
+    fn bind(context: &Context, path: &Path) -> io::Result<Option<Self>> {
         let Some(lock) = Lock::try_at(format!("{}.lock", path.display()).as_ref())? else { return Ok(None) };
         match path.symlink_metadata() {
             Ok(other) if !other.file_type().is_socket() => {
@@ -54,7 +56,13 @@ impl Listener {
             }
             // A service manager holds its socket without the lock.
             Ok(_) => match UnixStream::connect(path) {
-                Err(error) if error.kind() == ErrorKind::ConnectionRefused => fs::remove_file(path)?,
+                Err(error) if error.kind() == ErrorKind::ConnectionRefused => {
+                    // macOS also refuses when the queue is full.
+                    if units::is_held_by_launchd(context, path) {
+                        return Ok(None);
+                    }
+                    fs::remove_file(path)?
+                }
                 answered => return answered.map(|_| None),
             },
             Err(_) => {}
@@ -85,14 +93,13 @@ impl Listener {
 
     /// Stops listening, and returns the connections that got in first.
     ///
-    /// The order matters. After the shutdown every connect fails, and its client starts a new server,
-    /// so the queue that is then drained can only shrink. Unlinking alone leaves a gap in which a call is lost.
+    /// The order matters. A client that still finds the file after connecting is in the queue before that
+    /// is drained, and [`socket::connect`] gives up any other connection unused.
     pub fn close(self) -> Vec<UnixStream> {
         let Some(own) = &self.own else { return Vec::new() };
         if own.path.metadata().is_ok_and(|current| current.ino() == own.inode) {
             let _ = fs::remove_file(&own.path);
         }
-        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Read);
         self.waiting()
     }
 }

@@ -21,8 +21,7 @@ use tokio::task::JoinSet;
 use self::listener::Listener;
 use crate::api::{Code, Result, VERSION};
 use crate::host::context::{Caller, Context, PROGRAM_DIR};
-use crate::host::socket;
-
+use crate::host::system;
 use crate::rules::settings::{self, Key};
 
 pub use discover::document;
@@ -38,10 +37,11 @@ struct Server {
 /// Serves until idle. With `connected`, stdin is the connection of the client that started it.
 pub fn run(connected: bool) -> Result<()> {
     let first = connected.then(detach).transpose()?;
+    system::allow_many_descriptors();
     LazyLock::force(&PROGRAM_DIR);
     let own = Context::local();
     log::start(&own);
-    let listener = match Listener::open(&socket::path(&own.caller)) {
+    let listener = match Listener::open(&own) {
         Ok(Some(listener)) => Some(listener),
         // Another server has the socket. The client is served all the same: locks are in files, so
         // two servers do no harm, and nobody has to wait or try again.
@@ -69,12 +69,8 @@ pub fn run(connected: bool) -> Result<()> {
     Ok(served.context("cannot serve")?)
 }
 
-/// Leaves the client's process tree, session, directory and descriptors, and returns its connection.
+/// Leaves the client's session, directory and descriptors, and returns its connection.
 fn detach() -> Result<UnixStream> {
-    // SAFETY: no other thread exists yet, and the parent does nothing but exit.
-    if unsafe { libc::fork() } > 0 {
-        unsafe { libc::_exit(0) }
-    }
     let detach = || {
         let _ = rustix::process::setsid();
         std::env::set_current_dir("/")?;

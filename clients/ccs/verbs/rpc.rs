@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ccs::api::{MAX_LINE_BYTES, Result};
 use ccs::envelope::{self, Message, Request};
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
 
 use crate::client::Client;
 
@@ -28,6 +26,8 @@ pub fn run(_: Args) -> Result<u8> {
     let socket = Client::connect_quietly()?.into_stream()?;
     let writer = socket.try_clone().map_err(anyhow::Error::from)?;
     std::thread::spawn(move || forward(writer));
+    // When an ssh link drops in the middle of a `wait`, only stdout's closing tells of it.
+    crate::output::end_with_reader();
     match relay(socket) {
         Ended::Server { answers }
             if !STDIN_ENDED.load(Ordering::SeqCst) || answers < ANSWERS_OWED.load(Ordering::SeqCst) =>
@@ -76,15 +76,6 @@ fn relay(socket: UnixStream) -> Ended {
     let mut socket = BufReader::with_capacity(1 << 18, socket);
     let (mut stdout, mut line, mut answers) = (io::stdout().lock(), Vec::new(), 0);
     loop {
-        if socket.buffer().is_empty() {
-            // When an ssh link drops in the middle of a `wait`, only stdout's closing tells of it.
-            let mut ends =
-                [PollFd::new(socket.get_ref(), PollFlags::IN), PollFd::new(&stdout, PollFlags::empty())];
-            let _ = retry_on_intr(|| poll(&mut ends, None));
-            if ends[1].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
-                return Ended::Reader;
-            }
-        }
         line.clear();
         if socket.read_until(b'\n', &mut line).is_err() || !line.ends_with(b"\n") {
             return Ended::Server { answers };

@@ -10,7 +10,7 @@ use super::registry::Entry;
 use super::transcript;
 use crate::host::context::Context;
 use crate::host::run::Run;
-use crate::host::{files, tmux};
+use crate::host::{files, launchd, tmux};
 use crate::rules::settings::{self, Key};
 use crate::rules::transcript::{Fact, may_hold_fact};
 
@@ -47,7 +47,7 @@ impl Login {
 }
 
 /// Asks claude, with the credentials that a session would get. This takes some 100 ms.
-/// None if it gave no answer.
+/// None if it gave no answer, or could not see the login that a session would.
 pub fn status(context: &Context) -> Option<Login> {
     let mut run = Run::new(context, &context.program(Key::ClaudeBin).ok()?, "claude auth status")
         .args(["auth", "status"])
@@ -59,16 +59,22 @@ pub fn status(context: &Context) -> Option<Login> {
             run = run.env(name, value(name).unwrap_or(""));
         }
     }
-    serde_json::from_slice(&run.directory(context.home()).output().ok()?.stdout).ok()
+    let login: Login = serde_json::from_slice(&run.directory(context.home()).output().ok()?.stdout).ok()?;
+    // A Mac keeps the login in the keychain, which sessions reach and a call over ssh does not.
+    let is_blind = !login.logged_in && has_traces(context) && launchd::lacks_keychain(context);
+    (!is_blind).then_some(login)
 }
 
 /// Whether claude is logged out. It is asked only where there is no trace of a login.
 pub fn is_missing(context: &Context) -> bool {
+    !has_traces(context) && status(context).is_some_and(|login| !login.logged_in)
+}
+
+fn has_traces(context: &Context) -> bool {
     let account = |text: String| text.contains("\"oauthAccount\"") || text.contains("\"primaryApiKey\"");
-    let traces = CREDENTIALS.iter().any(|name| context.variable(name).is_some())
+    CREDENTIALS.iter().any(|name| context.variable(name).is_some())
         || stored(context).exists()
-        || files::read_text(&context.path(Key::TrustFile)).ok().flatten().is_some_and(account);
-    !traces && status(context).is_some_and(|login| !login.logged_in)
+        || files::read_text(&context.path(Key::TrustFile)).ok().flatten().is_some_and(account)
 }
 
 fn stored(context: &Context) -> PathBuf {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::ptr::null_mut;
 
 use super::Process;
+use crate::host::system::process_rules as process;
 
 /// Asks for one of libproc's structures.
 ///
@@ -78,19 +79,15 @@ pub fn environment(pid: u32) -> Option<Vec<u8>> {
     Some(arguments_and_environment(pid)?.1)
 }
 
-/// Both are NUL-separated. The kernel puts the count of arguments and the program's path before them.
 fn arguments_and_environment(pid: u32) -> Option<(Vec<u8>, Vec<u8>)> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int];
-    let mut buffer = vec![0_u8; 1 << 20];
+    // The kernel refuses a larger buffer, and fills a smaller one with the record's end.
+    let mut buffer = vec![0_u8; u32::from_ne_bytes(*sysctl(c"kern.argmax")?.first_chunk()?) as usize];
     let mut size = buffer.len();
     // SAFETY: `size` is the buffer's, and nothing is written to the kernel.
-    (unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) }
-        == 0)
-        .then_some(())?;
-    let (count, rest) = buffer[..size].split_first_chunk()?;
-    let mut words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
-    let arguments = words.by_ref().take(c_int::from_ne_bytes(*count) as usize).collect::<Vec<_>>().join(&0);
-    Some((arguments, words.collect::<Vec<_>>().join(&0)))
+    let status =
+        unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0) };
+    process::arguments_and_environment(buffer.get(..size).filter(|_| status == 0)?)
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {

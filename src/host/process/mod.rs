@@ -92,6 +92,11 @@ impl Process {
         system::cwd(self.pid)
     }
 
+    /// Whether it goes by one of Claude Code's names, registered or not.
+    pub fn is_claude(&self) -> bool {
+        crate::host::system::process_rules::is_claude_name(&self.name)
+    }
+
     /// A tmux server or client, or a pane that tmux has forked and that runs nothing yet.
     pub fn is_tmux(&self) -> bool {
         self.name == "tmux" || self.name.starts_with("tmux: ")

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use super::tools::{REINSTALL, version_of};
-use super::{fine, note, problem};
+use super::{edit, fine, note, problem};
 use crate::api::doctor::Finding;
 use crate::api::hello::{Greeting, HelloParams};
 use crate::api::{Done, Method, VERSION};
@@ -15,8 +15,8 @@ use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::process::Process;
 use crate::host::run::Run;
 use crate::host::units::{self, Role};
-use crate::host::{files, socket};
-use crate::rules::settings::Key;
+use crate::host::{files, socket, system};
+use crate::rules::settings::{self, Key};
 use crate::rules::text::shell_path;
 use crate::rules::units::{Job, Manager};
 
@@ -33,12 +33,21 @@ pub fn server(context: &Context) -> Vec<Finding> {
         let remedy = format!("chown \"$USER\" {directory} && chmod 700 {directory}");
         return vec![problem("socket", error.message, remedy), on_disk(context)];
     }
-    let finding = match UnixStream::connect(&path) {
+    let finding = match socket::connect(&path) {
         Ok(stream) => return running(context, &path, &stream),
         Err(_) if path.symlink_metadata().is_ok_and(|file| !file.file_type().is_socket()) => problem(
             "socket",
             format!("{shown} is another kind of file"),
             format!("mv -i {0} {0}.old", shell_path(&path)),
+        ),
+        Err(error) if socket::is_forbidden(&error) => {
+            let hint = system::current().sandbox_hint(&shown.to_string());
+            problem("socket", format!("cannot use {shown}: {hint}"), edit(&claude_settings(context)))
+        }
+        Err(error) if units::is_held_by_launchd(context, &path) => problem(
+            "socket",
+            format!("launchd should hold {shown}, but it cannot be reached: {error}"),
+            reload_server(context),
         ),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {
             fine("socket", format!("{shown}: nobody holds it, so ccs starts the server when it needs one"))
@@ -46,6 +55,20 @@ pub fn server(context: &Context) -> Vec<Finding> {
         Err(error) => problem("socket", format!("cannot use {shown}: {error}"), ELSEWHERE),
     };
     vec![finding, on_disk(context)]
+}
+
+fn claude_settings(context: &Context) -> PathBuf {
+    context.absolute(settings::claude_home(&context.caller.env)).join("settings.json")
+}
+
+/// The command with which launchd makes its socket anew.
+fn reload_server(context: &Context) -> String {
+    let (domain, label) = (units::gui_domain(), Role::Server.name(context, Manager::Launchd));
+    let load = |file: &PathBuf| format!("; launchctl bootstrap {domain} {}", shell_path(file));
+    format!(
+        "launchctl bootout {domain}/{label}{}",
+        String::from_iter(installed(context, Role::Server).iter().map(load))
+    )
 }
 
 /// The server that a client would start.
@@ -61,7 +84,7 @@ fn on_disk(context: &Context) -> Finding {
 }
 
 fn running(context: &Context, path: &Path, stream: &UnixStream) -> Vec<Finding> {
-    let holder = match socket::peer(stream) {
+    let holder = match socket::server(stream) {
         Ok(pid) => pid.and_then(Process::get),
         Err(error) => {
             return vec![problem("socket", format!("{}: {}", path.display(), error.message), ELSEWHERE)];

@@ -1,0 +1,88 @@
+"""A Mac's limits and habits, as far as any system can play them."""
+
+import os
+import shutil
+import socket
+import sys
+
+import pytest
+
+from support import BIN_DIR, STANDIN, need, parallel, until
+from support.mac import linux_only, pretend_mac
+
+NOBODY = 65534
+
+# Forbids `socket(AF_UNIX, …)` with EPERM, as Claude Code's sandbox does on Linux, and runs a command.
+SANDBOX = """
+import ctypes, os, platform, struct, sys
+call = {"x86_64": 41, "aarch64": 198}[platform.machine()]
+steps = [(0x20, 0, 0, 0), (0x15, 0, 3, call), (0x20, 0, 0, 16), (0x15, 0, 1, 1)]
+steps += [(6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+libc, zero = ctypes.CDLL(None), ctypes.c_ulong(0)
+assert libc.prctl(38, ctypes.c_ulong(1), zero, zero, zero) == 0
+assert libc.prctl(22, ctypes.c_ulong(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def mac(world):
+    return pretend_mac(world)
+
+
+def test_200_calls_at_once_succeed_with_256_descriptors(world):
+    world.configure(CCS_SERVER_IDLE_MS=600_000, CCS_COMMAND_TIMEOUT=120, CCS_NEW_TIMEOUT=120)
+    world.configure(CCS_SCRATCH_SLOTS=200)
+    gate, arrivals = world.root / "gate", world.write("arrivals")
+    os.mkfifo(gate)
+    opener = world.cleanup.enter_context(gate.open("r+b", buffering=0))
+    world.script(
+        "claude", f'[ "$1" = auth ] || {{ echo >>{arrivals}; read _ <{gate}; }}\nexec {STANDIN} "$@"'
+    )
+
+    def start(*args):
+        with (world.root / "errors").open("a") as errors:
+            limited = ["sh", "-c", 'ulimit -Sn 256 && exec ccs "$@" >/dev/null', "sh"]
+            return world.spawn(*limited, *args, stdout=None, stderr=errors)
+
+    def finish(calls):
+        assert {call.wait() for call in calls} == {0}, (world.root / "errors").read_text()
+
+    finish([start("ls")])
+    # No claude registers before all 200 have started, so all the calls are under way together.
+    calls = [start("new", "--tmp") for _ in range(200)]
+    until(lambda: arrivals.stat().st_size == 200 or any(call.poll() for call in calls), timeout=180)
+    opener.write(b"\n" * 200)
+    finish(calls)
+    finish([start("kill", slug) for slug in world.ls()])
+    assert world.ls() == {}
+
+
+@linux_only("way of handing over a socket but launchd's own")
+def test_a_socket_that_root_listens_on_for_the_user_is_used(world):
+    need(os.geteuid() == 0, "root, to be a second user")
+    for name in ("ccs", "ccsd"):
+        shutil.copy(BIN_DIR / name, world.bin)
+    world.socket.parent.mkdir(mode=0o700)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(world.socket))
+        listener.listen()
+        world.run("chown", "-hR", NOBODY, world.root).ok()
+        hand_over = "LISTEN_FDS=1 LISTEN_PID=$$ exec ccsd 3<&0 </dev/null"
+        world.spawn("/bin/sh", "-c", hand_over, stdin=listener, user=NOBODY)
+        for call in parallel(lambda _: world.spawn("ccs", "config", user=NOBODY), range(2)):
+            world.finish(call).ok()
+
+
+@linux_only("seccomp")
+def test_a_sandbox_that_forbids_sockets_is_named(mac):
+    sandboxed = [sys.executable, "-c", SANDBOX, "ccs"]
+    mac.run(*sandboxed, "ls").fails(1, "sandbox.network.allowUnixSockets", "ccsd.sock")
+    mac.run(*sandboxed, "ls", env={"CCS_TEST_MACOS": None}).fails(1, "sandbox.excludedCommands")
+    assert "allowUnixSockets" in mac.run(*sandboxed, "doctor").fails(1).out
+
+
+def test_a_folder_that_the_system_withholds_is_named(mac):
+    mac.standin(exit_at_start="Error: EPERM: operation not permitted, uv_cwd")
+    mac.ccs("new", mac.directory("Documents")).fails(1, "Full Disk Access")
