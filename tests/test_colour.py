@@ -20,7 +20,7 @@ def test_a_terminal_gets_the_same_text_in_colour(world):
     assert "\x1b[31mccs:\x1b[0m " in at_terminal(world, "kill", "nothing")
     assert "mExamples:\x1b[0m" in at_terminal(world, "ls", "--help")
     assert "\x1b" not in at_terminal(world, "ls", "--json")
-    for command in [["ls"], *COMMANDS[2:]]:
+    for command in [["agents"], *COMMANDS[2:]]:
         coloured, piped = at_terminal(world, *command, env={"NO_COLOR": ""}), world.ccs(*command)
         assert "\x1b[" in coloured
         assert re.sub(r"\x1b\[[0-9;]*m", "", coloured) == piped.out + piped.err

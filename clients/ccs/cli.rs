@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 
-use ccs::api::{Code, Result};
-use clap::error::{ContextKind, ContextValue};
+use ccs::api::Result;
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::verbs::*;
-use crate::{arguments, output};
+use crate::{arguments, failure, help};
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
 #[derive(Parser)]
@@ -36,6 +35,7 @@ enum Verb {
     Read(read::Args),
     Watch(watch::Args),
     Top(top::Args),
+    Status(status::Args),
     Kill(kill::Args),
     Reap(reap::Args),
     Restore(restore::Args),
@@ -76,8 +76,11 @@ pub fn family(command: &Command) -> Vec<&Command> {
 
 fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     // Help and errors may list the other verbs, whose descriptions only the whole parser has.
-    Cli::try_parse_from(words)
-        .or_else(|_| Cli::from_arg_matches(&with_repeatable_flags(command()).try_get_matches_from(words)?))
+    Cli::try_parse_from(words).or_else(|_| {
+        Cli::from_arg_matches(
+            &with_repeatable_flags(help::with_groups(command())).try_get_matches_from(words)?,
+        )
+    })
 }
 
 /// An alias may have given a flag already. Of two values, though, one would be lost.
@@ -90,8 +93,7 @@ fn with_repeatable_flags(command: Command) -> Command {
 }
 
 /// Returns the exit code.
-pub fn run() -> Result<u8> {
-    let mut words: Vec<_> = std::env::args_os().collect();
+pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
     match verb.as_deref() {
         Some("--version" | "-V") => words[1] = "version".into(),
@@ -110,7 +112,7 @@ pub fn run() -> Result<u8> {
         Err(error) if !error.use_stderr() && verb.as_deref() == Some("send") && is_whole_without_help() => {
             return Err(send::flag_in_message());
         }
-        Err(error) => return Ok(refuse(error, verb.as_deref())),
+        Err(error) => return Ok(failure::refuse(error, &words)),
     };
     match cli.verb {
         Verb::New(args) => new::run(args),
@@ -122,6 +124,7 @@ pub fn run() -> Result<u8> {
         Verb::Read(args) => read::run(args),
         Verb::Watch(args) => watch::run(args),
         Verb::Top(args) => top::run(args),
+        Verb::Status(args) => status::run(args),
         Verb::Kill(args) => kill::run(args),
         Verb::Reap(args) => reap::run(args),
         Verb::Restore(args) => restore::run(args),
@@ -141,38 +144,6 @@ pub fn run() -> Result<u8> {
         Verb::Version(args) => version::run(args),
         Verb::Hook(args) => hook::run(args),
     }
-}
-
-/// Gives the right tip for the likely mistakes at which the parser has none, or guesses by spelling.
-fn advise(error: &mut clap::Error, verb: Option<&str>) {
-    let is_stray_word = error.kind() == clap::error::ErrorKind::UnknownArgument
-        && error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'));
-    let tip = match verb {
-        Some("new") if is_stray_word => "put -- before the first message: `ccs new <target> -- <words>`",
-        Some("stop" | "end" | "close" | "rm") => "`ccs kill <slug>` ends a session",
-        _ => return,
-    };
-    error.remove(ContextKind::SuggestedSubcommand);
-    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
-}
-
-/// Prints the help that was asked for, or what is wrong with the command line.
-fn refuse(mut error: clap::Error, verb: Option<&str>) -> u8 {
-    if !error.use_stderr() {
-        output::help(&error.render());
-        return 0;
-    }
-    advise(&mut error, verb);
-    let text = error.render().to_string().replace(arguments::NO_FLAG, "");
-    let Some(cause) = text.strip_prefix("error: ") else {
-        output::prompt(&text);
-        return Code::Usage.exit();
-    };
-    output::failure(cause.trim_end());
-    if verb == Some("new") {
-        new::print_failure(&Code::Usage.error(cause.split("\n\n").next().unwrap_or(cause)));
-    }
-    Code::Usage.exit()
 }
 
 #[cfg(test)]

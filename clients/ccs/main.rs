@@ -1,8 +1,11 @@
 //! The `ccs` command: parse, call, render.
 
 mod arguments;
+mod attention;
 mod cli;
 mod client;
+mod failure;
+mod help;
 mod output;
 mod progress;
 mod verbs;
@@ -10,10 +13,6 @@ mod verbs;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::run()
-        .unwrap_or_else(|error| {
-            output::error(&error);
-            error.data.exit
-        })
-        .into()
+    let words: Vec<_> = std::env::args_os().collect();
+    cli::run(words.clone()).unwrap_or_else(|error| failure::report(&error, &words)).into()
 }

@@ -7,7 +7,7 @@ use ccs::api::ls::LsParams;
 use ccs::api::{Code, Needs, Result};
 use ccs::host::context::Context;
 
-use crate::{arguments, client, output};
+use crate::{arguments, attention, client, output};
 
 /// Show a session in this terminal, waking it if it is asleep
 ///
@@ -16,18 +16,34 @@ use crate::{arguments, client, output};
 #[command(after_help = "\
 Examples:
   ccs attach api
+  ccs attach --next
   ccs attach")]
 pub struct Args {
     /// The session; without it, you pick from a list
     #[arg(value_parser = arguments::dashed)]
     slug: Option<String>,
+    /// Take the session that has needed a person longest
+    #[arg(long, conflicts_with = "slug")]
+    next: bool,
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    match args.slug.map_or_else(pick, |slug| Ok(Some(slug)))? {
-        Some(slug) => enter(client::call(AttachParams { slug })?),
-        None => Ok(0),
-    }
+    let slug = match args.slug {
+        None if args.next => Some(next()?),
+        None => pick()?,
+        given => given,
+    };
+    slug.map_or(Ok(0), to)
+}
+
+pub fn to(slug: String) -> Result<u8> {
+    enter(client::call(AttachParams { slug })?)
+}
+
+fn next() -> Result<String> {
+    let rows = client::call(LsParams { long: true, ..LsParams::default() })?.sessions;
+    let slug = attention::next(&rows).and_then(|row| row.slug.clone());
+    slug.map(String::from).ok_or_else(|| Code::NotFound.error("no session needs you"))
 }
 
 /// Becomes the tmux client. It returns only if that fails.

@@ -25,7 +25,12 @@ pub fn run(args: Args) -> Result<u8> {
         let absent = if config.config_file_exists { "" } else { " (there is none)" };
         output::line(format!("\nConfig file: {}{absent}", output::path(&config.config_file)));
     }
-    if invalid.is_empty() { Ok(0) } else { Err(Code::InvalidSetting.error(invalid.join("; "))) }
+    if invalid.is_empty() {
+        return Ok(0);
+    }
+    // The settings are the one value on stdout, so this failure is told in words alone.
+    output::failure(invalid.join("; "));
+    Ok(Code::InvalidSetting.exit())
 }
 
 fn cells((name, Setting { value, source }): (String, Setting)) -> [String; 3] {

@@ -1,12 +1,19 @@
+use std::io::{IsTerminal, stdout};
+
 use ccs::api::ls::{AgentsParams, Listing, LsParams, Row};
 use ccs::api::{Method, Result};
+use ccs::rules::text::{cut, harmless_line};
 use serde_json::value::RawValue;
+use unicode_width::UnicodeWidthStr;
 
 use crate::arguments::{LabelFilter, Shown};
+use crate::attention::{shown_status, topic};
 use crate::client::Client;
 use crate::output;
 
 /// List the sessions
+///
+/// A terminal gets what each one asks or is about. A pipe gets its id and directory.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,6 +45,12 @@ pub struct AgentsArgs {
 
 pub fn run(Args { shown: Shown { long, mcp, filter }, json }: Args) -> Result<u8> {
     let params = LsParams { long, mcp, labels: filter.labels() };
+    if !mcp && !long && !json && stdout().is_terminal() {
+        let rows = Client::connect()?.call(LsParams { long: true, ..params })?.sessions;
+        let cells = |row: Row| [slug(&row), shown_status(&row).to_owned(), age(&row), topic(&row)];
+        table(["SLUG", "STATUS", "AGE", "TITLE"], rows, cells);
+        return Ok(0);
+    }
     if !mcp {
         return list(params, long, json);
     }
@@ -70,7 +83,8 @@ fn list(params: impl Method<Output = Listing>, long: bool, json: bool) -> Result
     if json {
         output::json(client.call_as::<_, Unread>(params)?.sessions);
     } else if long {
-        table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], client.call(params)?.sessions, long_cells);
+        let rows = client.call(params)?.sessions;
+        table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], rows, long_cells);
     } else {
         let cells =
             |row: Row| [slug(&row), row.status.to_string(), row.session_id.into(), output::path(&row.path)];
@@ -83,26 +97,37 @@ fn table<const N: usize>(header: [&str; N], rows: Vec<Row>, cells: impl Fn(Row) 
     if rows.is_empty() {
         output::line("No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`.");
     } else {
-        output::table(header, rows.into_iter().map(cells));
+        output::table(header, within_terminal(header, rows.into_iter().map(cells).collect()));
     }
+}
+
+/// Cuts a last column of prose to the terminal's width. Names and paths stay whole, to be copied.
+fn within_terminal<const N: usize>(header: [&str; N], mut rows: Vec<[String; N]>) -> Vec<[String; N]> {
+    let columns = rustix::termios::tcgetwinsize(stdout()).map_or(0, |size| usize::from(size.ws_col));
+    if columns > 0 && ["TITLE", "REQUEST"].contains(&header[N - 1]) {
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].width()).fold(header[column].len(), usize::max);
+        let room = columns.saturating_sub((0..N - 1).map(|column| width(column) + 2).sum());
+        for row in &mut rows {
+            row[N - 1] = cut(&harmless_line(&row[N - 1]), room.max(header[N - 1].len()));
+        }
+    }
+    rows
 }
 
 fn slug(row: &Row) -> String {
     row.slug.as_deref().unwrap_or("-").to_owned()
 }
 
-/// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
-pub fn shown_status(row: &Row) -> &str {
-    let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
-    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
-}
-
 pub fn memory(row: &Row) -> String {
     row.long.as_ref().and_then(|long| long.rss_mb).map_or("-".into(), |megabytes| format!("{megabytes}M"))
 }
 
+fn age(row: &Row) -> String {
+    row.long.as_ref().map(|long| long.age.clone()).filter(|age| !age.is_empty()).unwrap_or("-".into())
+}
+
 fn long_cells(row: Row) -> [String; 5] {
-    let (slug, status, memory) = (slug(&row), shown_status(&row).to_owned(), memory(&row));
-    let (age, request) = row.long.map(|long| (long.age, long.request)).unwrap_or_default();
-    [slug, status, memory, if age.is_empty() { "-".into() } else { age }, request]
+    let request = row.long.as_ref().map(|long| long.request.clone()).unwrap_or_default();
+    [slug(&row), shown_status(&row).to_owned(), memory(&row), age(&row), request]
 }

@@ -20,6 +20,7 @@ pub mod restore;
 pub mod rpc;
 pub mod send;
 pub mod skill;
+pub mod status;
 pub mod top;
 pub mod trust;
 pub mod units;

@@ -1,18 +1,21 @@
+use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
 
-use ccs::api::new::NewParams;
-use ccs::api::{Code, Error, Result, SessionId};
+use ccs::api::new::{Launched, NewParams};
+use ccs::api::{Code, Result, SessionId};
+use ccs::rules::text::harmless_line;
 
+use super::attach;
 use crate::{arguments, client, output};
 
 /// Start a session, or return the one that the directory has
 ///
-/// It returns once the session takes input, and always prints JSON. Repeating it is safe.
+/// It returns once the session takes input, and prints JSON unless stdout is a terminal. Repeating it is safe.
 #[derive(clap::Args)]
 #[command(override_usage = "ccs new [OPTIONS] <TARGET|--tmp> [-- <WORDS>...]")]
 #[command(after_help = "\
 Examples:
-  ccs new .
+  ccs new . --attach
   ccs new api@fix-login --label task=42 -- fix the login test
   ccs new --tmp --prompt-file task.md")]
 pub struct Args {
@@ -40,43 +43,64 @@ pub struct Args {
     /// Never put this session to sleep
     #[arg(long)]
     keep_awake: bool,
-    /// Changes nothing: the output is always JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    start: Start,
     /// The first message; a leading /command runs, as it does for `claude`
     #[arg(last = true)]
     words: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { target, tmp, base, labels, session_id, prompt_file, model, keep_awake, words, json: _ } = args;
-    let prompt = prompt_file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file));
-    let labels = labels.into_iter().collect();
-    let call = |prompt| {
-        client::call(NewParams {
-            target,
-            tmp,
-            base,
-            prompt: Some(prompt),
-            session_id: session_id.map(SessionId::new),
-            labels,
-            model,
-            keep_awake,
-        })
+    let Args { target, tmp, base, labels, session_id, prompt_file, model, keep_awake, words, start } = args;
+    let prompt = prompt_file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file))?;
+    let params = NewParams {
+        target,
+        tmp,
+        base,
+        prompt: Some(prompt),
+        session_id: session_id.map(SessionId::new),
+        labels: labels.into_iter().collect(),
+        model,
+        keep_awake,
     };
-    output::json(&prompt.and_then(call).inspect_err(print_failure)?);
-    Ok(0)
+    start.check()?;
+    start.show(&client::call(params)?)
 }
 
-/// The failure as JSON, under one of the few codes that scripts know `new` by.
-pub fn print_failure(error: &Error) {
-    use Code::*;
-    let code = match error.code() {
-        TmuxMissing | InvalidSetting => return,
-        code @ (Usage | PromptFile | ScratchFull | StalePane | SessionIdInUse | Tmux | NotRegistered) => code,
-        _ => Fail,
-    };
-    output::json(
-        &serde_json::json!({"error": {"code": code, "message": error.to_string(), "exit": error.data.exit}}),
-    );
+/// What follows the start of a session.
+#[derive(clap::Args)]
+pub struct Start {
+    /// Then show the session in this terminal
+    #[arg(short, long, conflicts_with = "json")]
+    attach: bool,
+    /// Print JSON at a terminal too
+    #[arg(long)]
+    json: bool,
+}
+
+impl Start {
+    /// Refuses what could not follow, before anything is made.
+    pub fn check(&self) -> Result<()> {
+        if self.attach && !stdin().is_terminal() && std::env::var_os("TMUX").is_none() {
+            return Err(Code::Usage.error("--attach needs a terminal").hint("leave it out"));
+        }
+        Ok(())
+    }
+
+    pub fn show(&self, launched: &Launched) -> Result<u8> {
+        let Launched { slug, path, created, .. } = launched;
+        if self.json || !stdout().is_terminal() {
+            output::json(launched);
+        } else {
+            let place = harmless_line(&output::path(path)).into_owned();
+            output::line(match created {
+                true => format!("Started {slug} in {place}."),
+                false => format!("{slug} is running already, in {place}."),
+            });
+            if !self.attach {
+                output::line(format!("`ccs attach {slug}` shows it."));
+            }
+        }
+        if self.attach { attach::to(slug.to_string()) } else { Ok(0) }
+    }
 }

@@ -5,35 +5,12 @@ use std::cmp::Reverse;
 use ccs::api::ls::Row;
 use ccs::api::watch::{WatchEvent, WatchEventKind};
 
-use crate::verbs::ls::shown_status;
 use ccs::api::Slug;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
-    NeedsYou,
-    Working,
-    Idle,
-    Resting,
-}
-
-impl Group {
-    pub fn of(row: &Row) -> Self {
-        match shown_status(row) {
-            "waiting" | "login" | "starting" => Self::NeedsYou,
-            "idle" => Self::Idle,
-            "asleep" | "stopped" | "archived" | "deleted" => Self::Resting,
-            _ => Self::Working,
-        }
-    }
-}
+use crate::attention::{Group, shown_status, topic};
 
 pub fn slug(row: &Row) -> &str {
     row.slug.as_deref().unwrap_or_default()
-}
-
-/// The title, or the last request until there is one.
-pub fn title(row: &Row) -> &str {
-    row.long.as_ref().map_or("", |long| if long.title.is_empty() { &long.request } else { &long.title })
 }
 
 /// When the session was last asked for something, in epoch seconds.
@@ -74,7 +51,7 @@ impl Board {
             let labels: String = row.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();
             let branch = row.worktree.as_ref().map_or("", |worktree| &worktree.branch);
             let text =
-                format!("{} {} {} {branch}{labels}", slug(row), shown_status(row), title(row)).to_lowercase();
+                format!("{} {} {} {branch}{labels}", slug(row), shown_status(row), topic(row)).to_lowercase();
             filter.split_whitespace().all(|word| text.contains(word))
         };
         self.all().iter().filter(|row| filter.is_empty() || fits(row)).collect()

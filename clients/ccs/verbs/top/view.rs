@@ -11,9 +11,10 @@ use ratatui::widgets::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::board::{Board, Group, active_at, slug, title};
+use super::board::{Board, active_at, slug};
+use crate::attention::{Group, shown_status, topic};
 use crate::output::{self, Tone};
-use crate::verbs::ls::{memory, shown_status};
+use crate::verbs::ls::memory;
 
 const KEYS: &str = "↑↓ move  Enter attach  Esc quit";
 const FILTER_KEYS: &str = "↑↓ move  Enter attach  Esc clear";
@@ -92,16 +93,10 @@ impl View {
     fn summary(&self, frame: &mut Frame, area: Rect, board: &Board, place: Option<(usize, usize)>) {
         let rows = board.all();
         let mut spans = vec![Span::styled("ccs", Style::new().bold())];
-        for (group, one, many, tone) in [
-            (Group::NeedsYou, "needs you", "need you", Tone::Attention),
-            (Group::Working, "working", "working", Tone::Active),
-            (Group::Idle, "idle", "idle", Tone::Good),
-            (Group::Resting, "at rest", "at rest", Tone::Quiet),
-        ] {
-            let count = rows.iter().filter(|row| Group::of(row) == group).count();
-            let text = format!("  {count} {}", if count == 1 { one } else { many });
-            spans.extend((count > 0).then(|| Span::styled(text, self.style(tone))));
-        }
+        let counted = |group: Group| {
+            Some(Span::styled(format!("  {}", group.phrase(group.count(rows))?), self.style(group.tone())))
+        };
+        spans.extend(Group::ALL.into_iter().filter_map(counted));
         let megabytes: u64 = rows.iter().filter_map(|row| row.long.as_ref()?.rss_mb).sum();
         spans.extend((megabytes > 0).then(|| Span::raw(format!("  {megabytes}M"))));
         // A number that is cut short would read as another number.
@@ -149,7 +144,7 @@ impl View {
             let cells = [
                 Cell::new(fit(slug(row), slug_columns)),
                 Cell::new(fit(status, status_columns)).style(self.style(tone)),
-                Cell::new(fit(title(row), title_columns)),
+                Cell::new(fit(&topic(row), title_columns)),
                 right(active_at(row).map_or("-".into(), |at| age(now.saturating_sub(at)))),
                 right(memory(row)),
             ];

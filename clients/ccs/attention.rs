@@ -1,0 +1,73 @@
+//! How much a session needs a person, for `ls`, `top`, `status` and `attach --next` alike.
+
+use ccs::api::ls::Row;
+
+use crate::output::Tone;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    NeedsYou,
+    Working,
+    Idle,
+    Resting,
+}
+
+impl Group {
+    pub const ALL: [Self; 4] = [Self::NeedsYou, Self::Working, Self::Idle, Self::Resting];
+
+    pub fn of(row: &Row) -> Self {
+        match shown_status(row) {
+            "waiting" | "login" | "starting" => Self::NeedsYou,
+            "idle" => Self::Idle,
+            "asleep" | "stopped" | "archived" | "deleted" => Self::Resting,
+            _ => Self::Working,
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::NeedsYou => Tone::Attention,
+            Self::Working => Tone::Active,
+            Self::Idle => Tone::Good,
+            Self::Resting => Tone::Quiet,
+        }
+    }
+
+    pub fn count<'a>(self, rows: impl IntoIterator<Item = &'a Row>) -> usize {
+        rows.into_iter().filter(|row| Self::of(row) == self).count()
+    }
+
+    /// Such as `2 need you`. None for none.
+    pub fn phrase(self, count: usize) -> Option<String> {
+        let words = match self {
+            Self::NeedsYou if count == 1 => "needs you",
+            Self::NeedsYou => "need you",
+            Self::Working => "working",
+            Self::Idle => "idle",
+            Self::Resting => "at rest",
+        };
+        (count > 0).then(|| format!("{count} {words}"))
+    }
+}
+
+/// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
+pub fn shown_status(row: &Row) -> &str {
+    let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
+    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
+}
+
+/// What it asks, or else its title, or the last request until it has one.
+pub fn topic(row: &Row) -> String {
+    let title =
+        row.long.as_ref().map_or("", |long| if long.title.is_empty() { &long.request } else { &long.title });
+    title.to_owned()
+}
+
+/// The session that has needed a person longest. One that somebody is looking at comes last, so that asking
+/// again moves on.
+pub fn next(rows: &[Row]) -> Option<&Row> {
+    let since = |row: &Row| row.long.as_ref().and_then(|long| long.updated_at);
+    rows.iter()
+        .filter(|row| Group::of(row) == Group::NeedsYou)
+        .min_by_key(|row| (row.attached, Group::of(row), since(row)))
+}
