@@ -32,6 +32,14 @@ apt_install() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
 }
 
+is_mac() { [[ $(uname) == Darwin ]]; }
+
+# Without them, macOS still has a `cc` and a `git`, which only offer to install them.
+ensure_developer_tools() {
+  xcode-select --print-path &>/dev/null ||
+    die "Apple's developer tools are missing. Run \`xcode-select --install\`, then run this again."
+}
+
 ensure_rust() {
   have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
   if ! have cargo; then

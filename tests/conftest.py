@@ -1,6 +1,7 @@
 """The fixtures. `world`, `real` and `systemd` are all the same World, so a test may combine them."""
 
 import functools
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,12 @@ from support.real import use_real_claude
 
 
 def pytest_sessionstart():
+    # A shell starts a background job with these ignored, and every command of a test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    # So does nohup with this one, which a command gets back if it has a handler here.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
     # Any other cargo command, such as the generator's, may have replaced the build.
     server = BIN_DIR / "ccsd"
     if not server.exists() or b".reached" not in server.read_bytes():

@@ -15,10 +15,11 @@ INSTALL = REPO / "scripts/install"
 @pytest.fixture
 def fresh(world):
     """A machine with few tools and no ccs, where cargo copies the binaries that are built already."""
-    tools = "bash sh env cat cp rm mkdir dirname tr sed grep ln chmod setsid git tmux"
+    tools = "bash sh env cat cp rm mkdir dirname tr sed grep ln chmod git tmux"
     for tool in tools.split():
         (world.bin / tool).symlink_to(shutil.which(tool))
     world.script("cc", "")
+    world.script("uname", "echo Linux")
     world.script("sudo", 'exec "$@"')
     world.script("cargo", f'mkdir -p "$6/bin" && cp {BIN_DIR}/ccs {BIN_DIR}/ccsd "$6/bin"')
     world.export(PATH=str(world.bin))
@@ -92,3 +93,12 @@ def test_someone_logged_out_is_told_to_log_in(fresh):
 def test_a_session_that_fails_fails_the_script(fresh):
     fresh.standin(exit_at_start="Error: broken")
     fresh.run(INSTALL).fails(1, "Error: broken", "did not start")
+
+
+def test_a_macs_stub_of_a_compiler_is_not_taken_for_one(fresh):
+    fresh.script("uname", "echo Darwin")
+    fresh.script("xcode-select", "exit 2")
+    fresh.run(INSTALL).fails(1, "xcode-select --install")
+    assert not (fresh.home / ".cargo").exists()
+    fresh.script("xcode-select", "echo /Library/Developer/CommandLineTools")
+    fresh.run(INSTALL).ok()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import BIN_DIR, STANDIN, need, parallel, until
+from support import BIN_DIR, STANDIN, need, parallel, processes, until, without_proc
 from support.mac import linux_only, pretend_mac
 
 NOBODY = 65534
@@ -86,3 +86,13 @@ def test_a_sandbox_that_forbids_sockets_is_named(mac):
 def test_a_folder_that_the_system_withholds_is_named(mac):
     mac.standin(exit_at_start="Error: EPERM: operation not permitted, uv_cwd")
     mac.ccs("new", mac.directory("Documents")).fails(1, "Full Disk Access")
+
+
+@linux_only("/proc")
+def test_the_tests_see_the_same_processes_without_proc(world):
+    world.new("--tmp")
+    pid = world.registry()[0]["pid"]
+    for name in ("comm", "cmdline", "environ"):
+        assert without_proc.read(pid, name) == processes.read(pid, name) != b""
+    assert without_proc.stat(pid)[1] == processes.stat(pid)[1]
+    assert (without_proc.stat(world.dead_pid()), without_proc.read(world.dead_pid(), "comm")) == ([], b"")

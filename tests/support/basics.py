@@ -3,6 +3,7 @@
 import fnmatch
 import json
 import os
+import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ REPO = Path(__file__).resolve().parents[2]
 RIG = REPO / "tests/rig"
 BIN_DIR = Path(os.environ.get("CCS_TEST_BIN_DIR") or REPO / "target/debug").resolve()
 STANDIN = BIN_DIR / "examples/standin"
+IS_MAC = sys.platform == "darwin"
 
 # Only a failing test waits this long, so it can be generous to a loaded machine.
 PATIENCE = 60
@@ -80,10 +82,10 @@ def parallel(function, items):
 
 
 def need(available, reason):
-    """Skip the test when this machine lacks something, except in CI, where every test must run."""
+    """Skip the test when this machine lacks something, except in CI on Linux, where every test must run."""
     __tracebackhide__ = True
     if not available:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {reason}")
+        (pytest.fail if os.environ.get("CI") == "true" and not IS_MAC else pytest.skip)(f"needs {reason}")
 
 
 def new_id():

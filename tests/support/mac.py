@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
-from .basics import RIG
+from .basics import IS_MAC, RIG
 
-IS_MAC = sys.platform == "darwin"
 OVER_SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
 
 
@@ -16,13 +15,21 @@ def linux_only(reason):
     return pytest.mark.skipif(IS_MAC, reason=f"macOS has no {reason}")
 
 
-def use_fake_launchd(world):
-    world.script("launchctl", f'exec {shlex.join([sys.executable, "-S", str(RIG / "launchctl")])} "$@"')
+def borrow(world, name):
+    """Put one of the rig's programs on the PATH."""
+    world.script(name, f'exec {shlex.join([sys.executable, "-S", str(RIG / name)])} "$@"')
+
+
+def settle_on_a_real_mac(world):
+    # The user's own launchd is no test's business, unless it asks for /bin/launchctl.
+    borrow(world, "launchctl")
+    borrow(world, "setsid")
+    world.export(LANG="en_US.UTF-8", BASH_SILENCE_DEPRECATION_WARNING="1")
 
 
 def pretend_mac(world):
     """Give ccs and the stand-in a Mac's habits. Call it before the world's first command."""
-    use_fake_launchd(world)
+    borrow(world, "launchctl")
     world.env["CCS_TEST_MACOS"] = "1"
     world.write(".standin/mac")
     return world

@@ -4,6 +4,8 @@ import contextlib
 import os
 from pathlib import Path
 
+from .basics import IS_MAC
+
 
 def read(pid, name):
     try:
@@ -57,6 +59,10 @@ def open_files(pid):
     return paths
 
 
+if IS_MAC:
+    from .without_proc import all_pids, open_files, read, stat  # noqa: F811
+
+
 def living_in(root):
     """Return the processes whose HOME is below `root`, and any ccsd that has a file open there."""
 
@@ -75,5 +81,5 @@ def send_signal(pids, number):
 
 
 def peak_resident_mib(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+    lines = read(pid, "status").splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(b"VmHWM")) / 1024

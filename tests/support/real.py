@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 
-from .basics import RIG, need
+from .basics import IS_MAC, RIG, need
 
 API_KEY = "dummy-key-for-rig"
 IS_ROOT = os.geteuid() == 0
@@ -23,7 +23,7 @@ def real_claude():
 
 @functools.cache
 def can_unshare():
-    return subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
+    return not IS_MAC and subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
 
 
 def use_real_claude(world):

@@ -3,12 +3,15 @@
 import contextlib
 import os
 import subprocess
+import sys
 import threading
 from fcntl import ioctl
 from struct import pack
 from termios import TIOCSWINSZ
 
-from .basics import PATIENCE, until
+from .basics import IS_MAC, PATIENCE, RIG, until
+
+SETSID = [sys.executable, "-S", RIG / "setsid"] if IS_MAC else ["setsid"]
 
 
 class Terminal:
@@ -17,7 +20,7 @@ class Terminal:
         self.tty = os.ttyname(slave)
         self.resize(columns, rows)
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", *args], stdin=slave, stdout=slave, stderr=slave, env=env, cwd=cwd
+            [*SETSID, "--ctty", *args], stdin=slave, stdout=slave, stderr=slave, env=env, cwd=cwd
         )
         os.close(slave)
         self.received = bytearray()

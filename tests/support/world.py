@@ -13,8 +13,9 @@ import tempfile
 from pathlib import Path
 
 from . import processes
-from .basics import BIN_DIR, PATIENCE, STANDIN, Result, until
+from .basics import BIN_DIR, IS_MAC, PATIENCE, STANDIN, Result, until
 from .claude import Claude
+from .mac import settle_on_a_real_mac
 from .panes import Panes
 from .paused import Paused
 from .real import API_KEY
@@ -24,7 +25,7 @@ from .terminal import Terminal
 
 
 def tool_path():
-    found = [shutil.which(tool) for tool in ("tmux", "git", "node")]
+    found = [shutil.which(tool) for tool in ("tmux", "git", "node", "direnv")]
     directories = [os.path.dirname(path) for path in [*found, sys.executable] if path]
     return list(dict.fromkeys([*directories, "/usr/bin", "/bin", "/usr/sbin", "/sbin"]))
 
@@ -65,6 +66,8 @@ class World(Claude, Panes, Repos):
         onboarded = {"hasCompletedOnboarding": True, "hasSeenAutoDefaultNudge": True}
         keys = {"approved": [API_KEY], "rejected": []}
         self.write(self.trust_file, json.dumps({**onboarded, "customApiKeyResponses": keys, "projects": {}}))
+        if IS_MAC:
+            settle_on_a_real_mac(self)
 
     def export(self, **variables):
         """Set variables for all later commands, and for systemd's services."""
