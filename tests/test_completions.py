@@ -71,6 +71,8 @@ def test_tab_completes_in_a_real_shell(world, name):
     assert shell.complete("true && ccs attach ") == ["attach", "api"]
     assert shell.complete("ccs new --model x ap") == ["new", "--model", "x", "api"]
     assert shell.complete("ccs new api@f") == ["new", "api@fix/login"]
+    world.git(world.repo(world.home / "code/app"), "branch", "topic")
+    assert shell.complete("ccs new ~/code/app@t") == ["new", f"{world.home}/code/app@topic"]
     assert shell.complete("ccs new od") == ["new", odd]
     assert shell.complete("ccs new 'od") == ["new", odd]
     assert shell.complete(r"ccs new odd\ ") == ["new", odd]
@@ -103,6 +105,19 @@ def test_each_repository_is_offered_by_a_name_that_resolves_to_it(world):
     assert offered(world, "ccs new acme/") == ["acme/api"]
     assert offered(world, "ccs new ../") == "directories"
     assert offered(world, "ccs new api -- ") == []
+
+
+def test_a_target_means_what_it_means_to_the_verbs(world):
+    repo = world.repo(world.home / "code/app")
+    world.git(repo, "branch", "topic")
+    assert offered(world, "ccs new app@") == "directories"
+    world.trust(repo)
+    world.new(repo)
+    assert offered(world, "ccs new a") == ["app"]
+    for target in ("app", "~/code/app", str(repo), ".", ""):
+        for verb in ("new", "attach"):
+            assert offered(world, f"ccs {verb} {target}@t", cwd=repo) == [f"{target}@topic"]
+    assert offered(world, "ccs attach ~/co") == "directories"
 
 
 def test_verbs_flags_and_choices_come_from_the_parser(world):

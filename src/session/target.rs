@@ -134,7 +134,7 @@ fn ambiguous(typed: &str, paths: &[&Path]) -> Error {
 }
 
 /// The main checkouts of the repositories in which ccs has started a conversation.
-fn used_repositories(context: &Context) -> Vec<PathBuf> {
+pub fn used_repositories(context: &Context) -> Vec<PathBuf> {
     let records = context.or_warn(records::launched(context)).unwrap_or_default();
     let places: BTreeSet<_> =
         records.iter().filter(|record| !record.hub).map(|record| &record.path).collect();

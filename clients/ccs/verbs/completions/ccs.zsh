@@ -6,7 +6,7 @@ _ccs() {
   local kind=$answer[1]
   shift answer
   case $kind in
-    words) _describe ccs answer ;;
+    words) compset -P '*@'; _describe ccs answer ;;
     files) compset -P 1 '--*='; _files ;;
     directories) compset -P 1 '--*='; _files -/ ;;
     *) return 1 ;;

@@ -63,6 +63,8 @@ fn answer(shell: Shell, line: &str, replaced: &str) -> String {
         text += &match shell {
             Shell::Bash => words::escape(value.strip_prefix(&kept).unwrap_or(value), quote),
             Shell::Zsh => {
+                // The script keeps all up to a `@` as it was typed, or zsh would quote a `~` in it.
+                let value = &value[current.rfind('@').map_or(0, |at| at + 1)..];
                 let value = value.replace('\\', r"\\").replace(':', r"\:");
                 if about.is_empty() { value } else { format!("{value}:{about}") }
             }

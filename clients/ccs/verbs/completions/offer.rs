@@ -124,8 +124,10 @@ fn values(command: &Command, argument: &Arg, current: &str) -> Offer {
         ("slug", _) if command.get_name() == "promote" => {
             plain(sources::slugs().into_iter().filter(|slug| slug.starts_with("tmp-")).collect())
         }
-        ("slug" | "slugs", _) => plain(sources::slugs()),
-        ("target", _) => or_directories(sources::targets(current)),
+        ("slug" | "slugs" | "name", _) if !current.contains('@') && !sources::is_path(current) => {
+            plain(sources::slugs())
+        }
+        ("slug" | "slugs" | "name" | "target", _) => or_directories(sources::targets(current)),
         ("names", _) => {
             let mut names = [sources::slugs(), sources::targets(current)].concat();
             names.sort();

@@ -9,6 +9,7 @@ use ccs::host::ghq::Ghq;
 use ccs::host::{git, tmux};
 use ccs::rules::settings::Key;
 use ccs::rules::target;
+use ccs::session::target::{Kind, Target, used_repositories};
 
 pub fn slugs() -> Vec<String> {
     let context = Context::local();
@@ -20,20 +21,15 @@ pub fn slugs() -> Vec<String> {
 /// The repositories whose names begin as `typed` does, or after a `@` the branches of one.
 pub fn targets(typed: &str) -> Vec<String> {
     let context = Context::local();
-    let repositories = || Ghq::of(&context).map(Ghq::repositories).unwrap_or_default();
     let Some((repo, _)) = typed.rsplit_once('@') else {
-        let reserved = ["tmp", context.settings.text(Key::HubSlug)];
-        return if target::is_explicit_path(typed) {
-            Vec::new()
-        } else {
-            names(repositories(), &reserved, typed)
-        };
+        return if is_path(typed) { Vec::new() } else { repositories(&context, typed) };
     };
-    let mut directory = context.absolute(repo);
-    if !directory.is_dir() {
-        let [only] = target::matching(repositories(), repo)[..] else { return Vec::new() };
-        directory = only.to_owned();
-    }
+    // Any branch will do, to learn which repository the verbs would take.
+    let Ok(Target { kind: Kind::Branch { repo: directory, .. }, .. }) =
+        Target::resolve(&context, &format!("{repo}@any"))
+    else {
+        return Vec::new();
+    };
     let arguments = ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"];
     let references = git::run(&context, &directory, &arguments).unwrap_or_default();
     let mut branches: Vec<_> = references
@@ -48,6 +44,22 @@ pub fn targets(typed: &str) -> Vec<String> {
     branches.sort();
     branches.dedup();
     branches
+}
+
+pub fn is_path(typed: &str) -> bool {
+    target::is_explicit_path(typed) || typed.starts_with("~/")
+}
+
+fn repositories(context: &Context, typed: &str) -> Vec<String> {
+    let in_ghq = Ghq::of(context).map(Ghq::repositories).unwrap_or_default();
+    let reserved = ["tmp", context.settings.text(Key::HubSlug)];
+    let mut used = used_repositories(context);
+    used.sort();
+    used.dedup();
+    // A name that ghq has means ghq's repository.
+    let others =
+        names(&used, &reserved, typed).into_iter().filter(|name| target::matching(in_ghq, name).is_empty());
+    names(in_ghq, &reserved, typed).into_iter().chain(others).collect()
 }
 
 /// Each repository by the shortest name that means it alone; by a longer one if none of those fits `typed`.
