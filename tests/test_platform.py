@@ -1,5 +1,6 @@
 """A Mac's limits and habits, as far as any system can play them."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 from support import BIN_DIR, STANDIN, need, parallel, processes, until, without_proc
-from support.mac import linux_only, pretend_mac
+from support.mac import OVER_SSH, linux_only, pretend_mac
 
 NOBODY = 65534
 
@@ -96,3 +97,18 @@ def test_the_tests_see_the_same_processes_without_proc(world):
         assert without_proc.read(pid, name) == processes.read(pid, name) != b""
     assert without_proc.stat(pid)[1] == processes.stat(pid)[1]
     assert (without_proc.stat(world.dead_pid()), without_proc.read(world.dead_pid(), "comm")) == ([], b"")
+
+
+def test_a_locked_keychain_is_no_logout(mac):
+    def login(env):
+        findings = mac.ccs("doctor", "--json", env=env).json["findings"]
+        return next(finding["level"] for finding in findings if finding["check"] == "login")
+
+    assert login(OVER_SSH) == "problem"
+    mac.replace(mac.trust_file, json.dumps({**json.loads(mac.trust_file.read_text()), "oauthAccount": {}}))
+    mac.standin(remote_control="never")
+    mac.ccs("hub", "up", env={"CCS_HUB_RC_TIMEOUT": 0}).fails(10)
+    assert mac.ccs("hub", "status", "--json", env=OVER_SSH).json["state"] == "no-rc"
+    assert login(OVER_SSH) == "note"
+    mac.standin(logged_out=True)
+    assert login({}) == "problem"

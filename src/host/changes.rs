@@ -48,9 +48,9 @@ fn deliver(event: notify::Result<Event>) {
         }
     };
     match event {
-        Ok(event) if !event.need_rescan() => event.paths.iter().for_each(|path| {
-            post(path, path);
-            path.parent().inspect(|directory| post(directory, path));
+        Ok(event) if !event.need_rescan() => event.paths.into_iter().map(files::respelled).for_each(|path| {
+            post(&path, &path);
+            path.parent().inspect(|directory| post(directory, &path));
         }),
         _ => inboxes.keys().for_each(|directory| post(directory, directory)),
     }

@@ -97,12 +97,30 @@ pub fn follow_links(path: &Path) -> PathBuf {
     canonical_or_same(&std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default())
 }
 
-/// The path with the symlinks resolved in as much of it as exists.
+/// The one spelling of a path that exists, in which ccs compares paths and Claude Code records them.
+pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    // On macOS this also gives each name the letter case that it has on disk.
+    path.as_ref().canonicalize().map(respelled)
+}
+
+/// As [`canonical`], for as much of the path as exists.
 pub fn canonical_or_same(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => canonical_or_same(parent).join(name),
+    canonical(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => respelled(canonical_or_same(parent).join(name)),
         _ => path.to_owned(),
     })
+}
+
+/// As [`canonical`], for a path that has no symlinks, such as one that the kernel gave.
+pub fn respelled(path: PathBuf) -> PathBuf {
+    // A volume that tells the two spellings apart has two files, or only the first.
+    let is_the_same = |usual: &PathBuf| identity(usual) == identity(&path);
+    super::system::current().usual_spelling(&path).filter(is_the_same).unwrap_or(path)
+}
+
+/// What all the paths of one file have in common. None if there is no such file.
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }
 
 /// Makes a directory that only its owner can enter, along with any that are missing above it.

@@ -1,5 +1,9 @@
 //! Where Linux and macOS differ.
 
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
 use crate::api::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -9,6 +13,25 @@ pub enum System {
 }
 
 impl System {
+    /// How Claude Code would spell a path, where that differs.
+    ///
+    /// Finder writes an accent as a character of its own, and Claude Code on a Mac joins it to its letter.
+    /// A Mac also shows its data volume twice, through links that are no symlinks.
+    pub fn usual_spelling(self, path: &Path) -> Option<PathBuf> {
+        let text = path.to_str().filter(|_| self == Self::Mac)?;
+        let short = text.strip_prefix("/System/Volumes/Data").filter(|rest| rest.starts_with('/'));
+        let usual: String = short.unwrap_or(text).nfc().collect();
+        (usual != text).then(|| usual.into())
+    }
+
+    /// Where an organisation puts its settings for Claude Code.
+    pub fn managed_settings(self) -> &'static str {
+        match self {
+            Self::Linux => "/etc/claude-code",
+            Self::Mac => "/Library/Application Support/ClaudeCode",
+        }
+    }
+
     /// The next step for a caller that may not connect to a Unix socket at all.
     pub fn sandbox_hint(self, socket: &str) -> String {
         let setting = match self {
@@ -37,6 +60,19 @@ impl System {
 mod tests {
     use super::System::{Linux, Mac};
     use crate::api::Code;
+
+    #[test]
+    fn spellings() {
+        for (system, path, usual) in [
+            (Mac, "/Users/a/cafe\u{301}/\u{304b}\u{3099}", Some("/Users/a/caf\u{e9}/\u{304c}")),
+            (Mac, "/System/Volumes/Data/Users/a", Some("/Users/a")),
+            (Mac, "/System/Volumes/Database/a", None),
+            (Mac, "/Users/a/caf\u{e9}", None),
+            (Linux, "/home/a/cafe\u{301}", None),
+        ] {
+            assert_eq!(system.usual_spelling(path.as_ref()), usual.map(Into::into), "{path}");
+        }
+    }
 
     #[test]
     fn a_denial_is_explained_on_a_mac_alone() {

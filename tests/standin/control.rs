@@ -14,6 +14,10 @@ pub fn is_on(key: &str) -> bool {
     !matches!(get(key), Value::Null | Value::Bool(false))
 }
 
+pub fn is_mac() -> bool {
+    cfg!(target_os = "macos") || home().join(".standin/mac").exists()
+}
+
 pub fn log(event: &str, fields: Value) {
     let line = json!({"event": event, "pid": std::process::id(), "cwd": cwd()});
     append_line(&home().join(".standin/log.jsonl"), &merged(line, fields));

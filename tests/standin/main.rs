@@ -15,12 +15,17 @@ mod transcript;
 use std::path::PathBuf;
 
 use serde_json::json;
+use unicode_normalization::UnicodeNormalization;
 
 use options::Options;
 
 const VERSION: &str = "2.1.358";
 
 fn main() {
+    if control::is_mac() {
+        // Only Linux lets a process choose. macOS takes the name of the file, which is the version.
+        let _ = std::fs::write("/proc/self/comm", VERSION);
+    }
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--version" | "-v"] => {
@@ -42,7 +47,8 @@ fn main() {
 }
 
 fn auth_status() {
-    let logged_in = !control::is_on("logged_out");
+    let is_keychain_locked = control::is_mac() && std::env::var_os("SSH_CONNECTION").is_some();
+    let logged_in = !control::is_on("logged_out") && !is_keychain_locked;
     let method = match (logged_in, control::is_on("remote_control")) {
         (false, _) => "none",
         (true, true) => "claude.ai",
@@ -67,7 +73,10 @@ fn config_dir() -> PathBuf {
 
 fn cwd() -> &'static str {
     static CWD: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-    CWD.get_or_init(|| std::env::current_dir().expect("the directory exists").to_string_lossy().into_owned())
+    CWD.get_or_init(|| {
+        let cwd = std::env::current_dir().expect("the directory exists").to_string_lossy().into_owned();
+        if control::is_mac() { cwd.nfc().collect() } else { cwd }
+    })
 }
 
 fn now_ms() -> i64 {

@@ -55,6 +55,9 @@ impl Entry {
 }
 
 fn proc_start() -> Option<String> {
+    if control::is_mac() {
+        return Some(jiff::Timestamp::now().strftime("%a %b %e %T %Y").to_string());
+    }
     let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
     Some(stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.to_owned())
 }

@@ -115,7 +115,7 @@ impl Session {
     }
 
     fn draw(&self) {
-        let rule = self.terminal.rule();
+        let rule = if control::is_on("other_box") { "~".repeat(20) } else { self.terminal.rule() };
         let bottom = match &self.state {
             State::Asking { command } => {
                 format!(" Bash command\n\n   {command}\n\n Do you want to proceed?\n ❯ 1. Yes\n   2. No")
@@ -149,6 +149,7 @@ impl Session {
             (Event::Key(_) | Event::Paste(_), State::Asking { .. }) => {
                 control::log("dialog-input", json!({}))
             }
+            (Event::Paste(_), _) if control::is_on("ignore_paste") => {}
             (Event::Paste(text), _) => self.draft += &pasted(&text),
             (Event::Key('\r'), _) => self.enter(),
             (Event::Key('\n'), _) => self.draft.push('\n'),
