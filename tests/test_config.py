@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support.mac import linux_only
+
 KEYS = """PREFIX CLAUDE_BIN TMUX_BIN GIT_BIN LAUNCHCTL_BIN TMUX_GUI SESSIONS_DIR TRUST_FILE SCRATCH_ROOT
 SCRATCH_SLOTS SCRATCH_NOTE DONE_NOTE PROJECTS_DIR NEW_TIMEOUT ADOPT_TIMEOUT RESTORE_MAX_AGE
 RESTORE_LAST_WINDOW LAUNCHED_FILE MCP_LOG_DIR RESTORE_BOOT_EPOCH DISMISSED_FILE REMOTE_CONTROL HUB_SLUG
@@ -36,7 +38,7 @@ def test_defaults(world):
         "RESTORE_MAX_AGE": 7,
         "RESTORE_LAST_WINDOW": 300,
         "LAUNCHED_FILE": world.config_dir / "launched",
-        "MCP_LOG_DIR": world.home / ".cache/claude-cli-nodejs",
+        "MCP_LOG_DIR": world.cache / "claude-cli-nodejs",
         "RESTORE_BOOT_EPOCH": "",
         "DISMISSED_FILE": world.config_dir / "dismissed",
         "REMOTE_CONTROL": "auto",
@@ -98,6 +100,7 @@ def test_strange_lines_warn_once_with_their_place(world):
     assert "config" in world.ccs("ls").ok().err
 
 
+@linux_only("XDG cache directory")
 def test_where_the_files_are(world):
     world.write("xdg/ccs/config", "CCS_PREFIX=xdg/")
     found = settings(world, XDG_CONFIG_HOME=world.home / "xdg", XDG_CACHE_HOME=world.home / "cache")

@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from support import BIN_DIR, find, processes
+from support.mac import linux_only
 
 
 def findings(world, code, **options):
@@ -124,6 +125,7 @@ def test_a_server_of_another_version(world):
 
 
 @pytest.mark.home("my 100% home")
+@linux_only("systemd")
 def test_stale_units_and_linger(world):
     world.script("systemctl", "true")
     world.script("loginctl", "echo yes")

@@ -304,7 +304,7 @@ def test_a_huge_transcript_costs_little(world, say):
 def test_mcp_failures(world):
     session = world.new(world.repo("api"))
     world.new(world.repo("web"))
-    logs = world.home / ".cache/claude-cli-nodejs" / encode_path(session["path"])
+    logs = world.cache / "claude-cli-nodejs" / encode_path(session["path"])
 
     def log(server, name, *kinds, session_id=session["sessionId"]):
         lines = "".join(json.dumps({kind: "x", "sessionId": session_id}) + "\n" for kind in kinds)

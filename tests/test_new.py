@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support import alive, find, new_id, parallel, until
+from support.mac import linux_only
 
 
 def error_of(result, code, exit_status=1):
@@ -366,6 +367,7 @@ def test_a_slug_that_starts_with_a_dash_can_be_used(world, name, escape):
     assert list(world.ls()) == [slug]
 
 
+@linux_only("such names")
 def test_a_directory_whose_name_is_not_utf8_is_refused(world):
     place = world.directory("caf\udce9", trusted=False)
     assert world.ccs("new", ".", cwd=place).code in (1, 2)

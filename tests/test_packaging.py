@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support import BIN_DIR, REPO
@@ -87,7 +88,7 @@ def test_cargo_install_gives_both_programs(world, source, origin):
     world.repo("api")
     world.run("ccs", "new", "api").ok()
     assert world.run("ccs", "send", "api", "--wait", "hello").ok().out == "echo: hello\n"
-    assert [os.readlink(f"/proc/{pid}/exe") for pid in world.processes("ccsd")] == [str(root / "bin/ccsd")]
+    assert [psutil.Process(pid).exe() for pid in world.processes("ccsd")] == [str(root / "bin/ccsd")]
     world.run("ccs", "kill", "api").ok()
     assert world.run("ccs", "ls", "--json").ok().json == []
 

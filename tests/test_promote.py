@@ -9,6 +9,7 @@ import pytest
 
 from support import need, parallel, until
 from support.gc import collect, killed_at
+from support.mac import linux_only
 
 NOTE = "KEEP-RESULTS-HERE"
 
@@ -173,6 +174,7 @@ def test_refusals_leave_the_session_running(world):
     assert world.entry(slug)["pid"] == pid and not (world.home / "parser").exists()
 
 
+@linux_only("/dev/shm")
 def test_another_file_system_is_refused(world):
     need(os.stat("/dev/shm").st_dev != world.home.stat().st_dev, "a second file system")
     session = scratch_session(world)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support import until
 from support.claude import turn
+from support.mac import linux_only
 from support.talking import hold, start
 
 
@@ -72,6 +73,7 @@ def test_escapes_stay_off_the_terminal(world):
     assert "\x1b" not in shown and "\x07" not in shown and "\n\tb" in shown
 
 
+@linux_only("/proc")
 def test_a_huge_transcript_is_read_from_its_end(world):
     session = start(world)
     world.talk("api", "first")

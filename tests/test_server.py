@@ -5,6 +5,7 @@ import shutil
 import stat
 import sys
 
+import psutil
 import pytest
 
 from support import BIN_DIR, Rpc, World, alive, find, need, parallel, until
@@ -142,7 +143,7 @@ def test_the_server_is_detached_from_its_first_caller(world):
     world.run("sh", "-c", f"ccs ls 7<{held}", cwd=world.directory("first")).ok()
     [server] = world.processes("ccsd")
     assert process_stat(server)[4] == "0", "it has a controlling terminal"
-    assert os.readlink(f"/proc/{server}/cwd") != str(world.home / "work/first")
+    assert psutil.Process(server).cwd() != str(world.home / "work/first")
     assert str(held) not in open_files(server)
 
 

@@ -6,6 +6,7 @@ import signal
 
 from support import World, alive, new_id, proc_start, until
 from support.basics import json_lines
+from support.mac import IS_MAC
 
 ENTRY_FIELDS = {"pid", "sessionId", "cwd", "startedAt", "procStart", "version", "kind", "entrypoint", "tmux"}
 ENTRY_FIELDS |= {"name", "nameSource", "status", "updatedAt", "statusUpdatedAt"}
@@ -46,7 +47,8 @@ def test_registry_transcript_and_hooks(either):
     entry = world.entry("a")
     pid, file = entry["pid"], world.claude_dir / f"sessions/{entry['pid']}.json"
     assert entry.keys() >= ENTRY_FIELDS and "promptedAt" not in entry
-    assert (entry["sessionId"], entry["cwd"], entry["procStart"]) == (first, str(place), proc_start(pid))
+    assert (entry["sessionId"], entry["cwd"]) == (first, str(place))
+    assert IS_MAC or entry["procStart"] == proc_start(pid)
     assert (entry["kind"], entry["entrypoint"], entry["tmux"]) == ("interactive", "cli", "cc/a:@0.%0")
     assert not world.transcript(first)
 

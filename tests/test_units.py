@@ -5,6 +5,7 @@ import plistlib
 import pytest
 
 from support import BIN_DIR, REPO
+from support.mac import linux_only
 
 ODD_HOME = """a <b> & 'c' "100%" $d"""
 
@@ -13,6 +14,7 @@ def agent(world, *args, **options):
     return world.ccs("hub", "agent", *args, **options)
 
 
+@linux_only("systemd")
 def test_units_are_printed_and_nothing_is_enabled(world):
     world.script("systemctl", f"touch {world.root}/called")
     result = world.ccs("units", env={"ANTHROPIC_API_KEY": "secret"}).ok()
@@ -26,6 +28,7 @@ def test_units_are_printed_and_nothing_is_enabled(world):
     assert not (world.home / ".config/systemd").exists()
 
 
+@linux_only("systemd")
 def test_the_reapers_limit_is_carried_only_from_the_environment(world):
     carried = "Environment=CCS_ENGINE_IDLE_KILL_MS=600000\n"
     world.ccs("units", "--dir", "out", env={"CCS_ENGINE_IDLE_KILL_MS": 600000}).ok()
@@ -36,6 +39,7 @@ def test_the_reapers_limit_is_carried_only_from_the_environment(world):
     assert carried not in (world.home / "out/ccs-reap.service").read_text()
 
 
+@linux_only("systemd")
 def test_refusals_write_nothing(world):
     foreign = world.write("out/ccsd.socket", "[Socket]\n")
     world.ccs("units", "--dir", "out").fails(1, "~/out/ccsd.socket")
@@ -47,6 +51,7 @@ def test_refusals_write_nothing(world):
     assert not (world.home / "new").exists()
 
 
+@linux_only("systemd")
 def test_the_hubs_units(world):
     link = world.bin / "ccs"
     link.symlink_to(BIN_DIR / "ccs")

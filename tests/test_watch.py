@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.basics import json_lines, until
+from support.mac import linux_only
 from support.rpc import RpcError
 from support.talking import hold, start
 
@@ -120,6 +121,7 @@ def test_the_server_exits_once_nobody_listens(world):
     until(lambda: not world.processes("ccsd"), "the server to exit")
 
 
+@linux_only("/proc")
 def test_a_stalled_reader_costs_bounded_memory_and_catches_up(world):
     start(world, "api", "--label", "padding=" + "x" * 50_000)
     stalled, live = world.rpc(), world.rpc()

@@ -1,11 +1,12 @@
 """A world that behaves as a Mac does, and what differs on a real one."""
 
 import shlex
+import shutil
 import sys
 
 import pytest
 
-from .basics import IS_MAC, RIG
+from .basics import IS_MAC, RIG, STANDIN
 
 OVER_SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
 
@@ -13,6 +14,11 @@ OVER_SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
 def linux_only(reason):
     """Mark a test of something that a Mac does not have."""
     return pytest.mark.skipif(IS_MAC, reason=f"macOS has no {reason}")
+
+
+def skip_if_of_linux(program):
+    if IS_MAC and program in ("nsenter", "prlimit", "strace", "unshare"):
+        pytest.skip(f"macOS has no {program}")
 
 
 def borrow(world, name):
@@ -24,6 +30,12 @@ def settle_on_a_real_mac(world):
     # The user's own launchd is no test's business, unless it asks for /bin/launchctl.
     borrow(world, "launchctl")
     borrow(world, "setsid")
+    # A process is named after the file that a symlink leads to.
+    (world.bin / "claude").unlink()
+    try:
+        (world.bin / "claude").hardlink_to(STANDIN)
+    except OSError:
+        shutil.copy(STANDIN, world.bin / "claude")
     world.export(LANG="en_US.UTF-8", BASH_SILENCE_DEPRECATION_WARNING="1")
 
 

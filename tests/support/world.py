@@ -15,7 +15,7 @@ from pathlib import Path
 from . import processes
 from .basics import BIN_DIR, IS_MAC, PATIENCE, STANDIN, Result, until
 from .claude import Claude
-from .mac import settle_on_a_real_mac
+from .mac import settle_on_a_real_mac, skip_if_of_linux
 from .panes import Panes
 from .paused import Paused
 from .real import API_KEY
@@ -42,6 +42,7 @@ class World(Claude, Panes, Repos):
         self.ghq = self.home / "ghq"
         self.scratch = self.home / ".cc-scratch"
         self.config_dir = self.home / ".config/ccs"
+        self.cache = self.home / ("Library/Caches" if IS_MAC else ".cache")
         self.claude_dir = self.home / ".claude"
         self.trust_file = self.home / ".claude.json"
         self.socket = self.root / "run/ccs/ccsd.sock"
@@ -97,6 +98,7 @@ class World(Claude, Panes, Repos):
     def run(self, *args, env=None, cwd=None, input="", timeout=2 * PATIENCE):
         """Run a command to its end, by default in the home directory."""
         args = [arg if isinstance(arg, bytes) else str(arg) for arg in args]
+        skip_if_of_linux(args[0])
         done = subprocess.run(
             args,
             env=self.environment(env),
