@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support import BIN_DIR, alive, children, need, processes, until
-from support.clients import PYTHON, PYTHON_ENV, Driver, Pause, both_languages, build_typescript, node, python
+from support.clients import PYTHON, PYTHON_ENV, Driver, Pause, build_typescript, every_client, node, python
 
 both_routes = pytest.mark.parametrize("route", ["command", "socket"])
 FOREVER = 3_600_000
@@ -33,7 +33,7 @@ def server_is_gone(world):
     until(lambda: not world.processes("ccsd"), "the server to exit")
 
 
-@both_languages
+@every_client
 @both_routes
 def test_calls_run_as_the_caller_would_have_run_them(world, language, route):
     path = world.directory("api")
@@ -47,7 +47,7 @@ def test_calls_run_as_the_caller_would_have_run_them(world, language, route):
     assert [item["slug"] for item in client.call("reap.plan", idleMs=FOREVER)["items"]] == ["api"]
 
 
-@both_languages
+@every_client
 def test_a_refusal_is_a_typed_error_and_the_connection_goes_on(world, language):
     client = connect(world, language, lingerMs=FOREVER)
     error = client.failure(client.start("kill", slug="nothing"))
@@ -61,7 +61,7 @@ def test_a_refusal_is_a_typed_error_and_the_connection_goes_on(world, language):
     assert children(client.process.pid) == relay and len(relay) == 1
 
 
-@both_languages
+@every_client
 def test_an_error_carries_the_screen_and_a_result_its_warnings(world, language):
     client = connect(world, language)
     world.standin(world.repo("broken"), exit_at_start="no such model")
@@ -71,7 +71,7 @@ def test_an_error_carries_the_screen_and_a_result_its_warnings(world, language):
     assert "CCS_NONSENSE" in client.call("config")["warnings"][0]
 
 
-@both_languages
+@every_client
 @both_routes
 def test_a_slow_call_holds_up_no_other(world, language, route):
     gate = busy_session(world)
@@ -84,7 +84,7 @@ def test_a_slow_call_holds_up_no_other(world, language, route):
     assert client.finish(waiting)["sessions"][0]["outcome"] == "done"
 
 
-@both_languages
+@every_client
 @both_routes
 def test_a_server_that_dies_mid_call_is_a_typed_error_and_nothing_is_resent(world, language, route):
     pause = Pause(world)
@@ -105,7 +105,7 @@ def test_a_server_that_dies_mid_call_is_a_typed_error_and_nothing_is_resent(worl
     assert not pause.sign.exists() and world.launches() == []
 
 
-@both_languages
+@every_client
 def test_a_server_that_died_between_calls_is_no_error(world, language):
     client = connect(world, language, lingerMs=FOREVER)
     client.call("ls")
@@ -117,7 +117,7 @@ def test_a_server_that_died_between_calls_is_no_error(world, language):
     assert client.call("ls") == {"sessions": []}
 
 
-@both_languages
+@every_client
 @both_routes
 def test_a_client_with_nothing_in_flight_lets_the_server_exit(world, language, route):
     world.export(CCS_SERVER_IDLE_MS="100")
@@ -129,7 +129,7 @@ def test_a_client_with_nothing_in_flight_lets_the_server_exit(world, language, r
     assert alive(client.process.pid)
 
 
-@both_languages
+@every_client
 def test_a_program_ends_without_closing_its_client(world, language):
     world.export(CCS_SERVER_IDLE_MS="100")
     client = connect(world, language, lingerMs=FOREVER)
@@ -139,7 +139,7 @@ def test_a_program_ends_without_closing_its_client(world, language):
     server_is_gone(world)
 
 
-@both_languages
+@every_client
 @both_routes
 def test_watch_yields_a_snapshot_and_then_changes(world, language, route):
     world.new(world.repo("old"), "--label", "board=a")
@@ -154,7 +154,7 @@ def test_watch_yields_a_snapshot_and_then_changes(world, language, route):
     assert client.event(watch, "removed")["session"]["slug"] == "old"
 
 
-@both_languages
+@every_client
 @pytest.mark.parametrize("ending", ["break", "close"])
 def test_a_watch_that_has_ended_lets_the_server_exit(world, language, ending):
     world.export(CCS_SERVER_IDLE_MS="100")
@@ -170,7 +170,7 @@ def test_a_watch_that_has_ended_lets_the_server_exit(world, language, ending):
     server_is_gone(world)
 
 
-@both_languages
+@every_client
 def test_a_watch_whose_server_dies_throws_and_can_start_again(world, language):
     client = connect(world, language)
     watch = client.call("watch")
@@ -180,7 +180,7 @@ def test_a_watch_whose_server_dies_throws_and_can_start_again(world, language):
     assert client.event(client.call("watch"), "snapshot")["sessions"] == []
 
 
-@both_languages
+@every_client
 def test_close_fails_a_call_in_flight_whose_change_still_completes(world, language):
     pause = Pause(world)
     client = connect(world, language, env=world.environment({"CCS_FAILPOINT": pause.setting}))
@@ -193,7 +193,7 @@ def test_close_fails_a_call_in_flight_whose_change_still_completes(world, langua
     assert len(client.call("ls")["sessions"]) == 1
 
 
-@both_languages
+@every_client
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -215,7 +215,7 @@ def test_a_way_that_leads_to_no_server_is_named(world, language, options, cause)
         assert error.data["isConnectionError"] and cause in error.message
 
 
-@both_languages
+@every_client
 def test_another_users_socket_is_not_told_the_environment(world, language):
     need(os.geteuid() == 0, "root, to give a socket away")
     client = connect(world, language, "socket")
@@ -266,6 +266,36 @@ def test_an_interrupted_calls_answer_is_not_taken_for_the_next_ones(world):
     assert python(world, INTERRUPT, busy_session(world)).ok().out == "True\n"
 
 
+CANCEL = """
+import asyncio, sys
+from pathlib import Path
+from ccs_client import AsyncClient
+
+async def main():
+    ccs = AsyncClient()
+    sending = asyncio.create_task(ccs.send(slug="api", text="never"))
+    watch = ccs.watch()
+    await anext(watch)
+    watching = asyncio.ensure_future(anext(watch))
+    other = asyncio.create_task(ccs.wait(slugs=["api"]))
+    await ccs.ls()
+    for task in (sending, watching):
+        task.cancel()
+    print(*(type(ending).__name__ for ending in await asyncio.gather(sending, watching, return_exceptions=True)))
+    Path(sys.argv[1]).touch()
+    print((await other)["sessions"][0]["outcome"], (await ccs.send(slug="api", text="next", wait=True))["reply"])
+    await ccs.close()
+
+asyncio.run(main())
+"""
+
+
+def test_cancelling_a_call_cancels_it_in_the_server_and_no_other(world):
+    lines = python(world, CANCEL, busy_session(world)).ok().out.splitlines()
+    assert lines == ["CancelledError CancelledError", "done echo: next"]
+    assert world.messages()[1:] == ["next"]
+
+
 FORK = """
 import os, warnings
 from ccs_client import Client
@@ -290,7 +320,7 @@ def test_a_fork_does_not_share_its_parents_connection(world):
 
 
 TYPED_TYPESCRIPT = """
-import { CcsError, Client, type Row } from "ccs-client";
+import { CcsError, Client, type AgentRow, type Row } from "ccs-client";
 const ccs = new Client();
 const [row] = (await ccs.ls({ long: true })).sessions as [Row];
 const pid: number | null = row.pid;
@@ -302,23 +332,33 @@ const title: string = row.title;
 await ccs.send({ slug: title });
 // @ts-expect-error There is no such parameter.
 await ccs.ls({ lung: true });
-// @ts-expect-error There is no such code.
-console.log((error: CcsError) => error.code === "no-such-code");
+const slug: string = row.slug;
+// @ts-expect-error A claude outside ccs has no slug.
+const outsider: string = ((await ccs.agents()).sessions as [AgentRow])[0].slug;
+console.log(slug, outsider, row.status === "later-word", (error: CcsError) => error.code === "later-word");
+// @ts-expect-error A code is still a string.
+console.log((error: CcsError) => error.code === 7);
 """
 
 TYPED_PYTHON = """
-from ccs_client import CcsError, Client
+from ccs_client import AsyncClient, CcsError, Client
 
 ccs = Client()
 row = ccs.ls(long=True)["sessions"][0]
 pid: int | None = row["pid"]
 ccs.gc.apply(items=ccs.gc.plan()["items"])
-slug: str = row["slug"]  # type: ignore[assignment]
+slug: str = row["slug"]
+outsider: str = ccs.agents()["sessions"][0]["slug"]  # type: ignore[assignment]
 ccs.send(slug=slug)  # type: ignore[call-arg]
 row["titel"]  # type: ignore[typeddict-item]
 
 def known(error: CcsError) -> bool:
-    return error.code == "no-such-code"  # type: ignore[comparison-overlap]
+    return error.code == "later-word" and row["status"] == "later-word"
+
+async def first(ccs: AsyncClient) -> str:
+    await ccs.gc.apply(items=(await ccs.gc.plan())["items"])
+    ccs.ls()["sessions"]  # type: ignore[index]
+    return (await anext(ccs.watch()))["event"]
 """
 
 

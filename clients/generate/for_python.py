@@ -1,6 +1,5 @@
 """Writes the Python client's types and methods."""
 
-import dataclasses
 import keyword
 import textwrap
 
@@ -19,10 +18,6 @@ LANGUAGE = {
     "map": "dict[str, {}]",
 }
 QUALIFIED = {**LANGUAGE, "reference": "types.{}"}
-WATCH = (
-    "Yields a snapshot of the sessions, and then each change. It ends when it or the client is closed, and raises "
-    "if the connection is lost. Watching again starts with a fresh snapshot."
-)
 HEADER = [f'"""{NOTICE}"""', "", "# fmt: off", "from __future__ import annotations", ""]
 
 
@@ -60,20 +55,20 @@ def declare(struct):
 
 
 def types(api):
-    lines = [*HEADER, "from typing import Literal, TypedDict"]
+    lines = []
     for declaration in api.types:
         if isinstance(declaration, Words):
             lines += ["", f"{declaration.name} = Literal["]
             for word, description in declaration.words.items():
                 lines.append(f'    "{word}",' + (f"  # {description}" if description else ""))
-            lines += ["]", *docstring([declaration.description], "")]
+            lines += ["] | str" if declaration.is_open else "]", *docstring([declaration.description], "")]
     for declaration in api.types:
         if isinstance(declaration, Struct):
             lines += declare(declaration)
         elif isinstance(declaration, Union):
             lines += ["", "", f"{declaration.name} = {' | '.join(declaration.members)}"]
             lines += docstring([declaration.description], "")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*HEADER, "from typing import Any, Literal, TypedDict", *lines]) + "\n"
 
 
 def argument(field):
@@ -81,10 +76,10 @@ def argument(field):
     return name + "_" if keyword.iskeyword(name) or name == "self" else name
 
 
-def define(method, result=None, call="_call"):
+def define(method, result, body, opening="def"):
+    """`body` is a pattern for the expression that is returned, given the call's arguments."""
     fields = method.params.fields
-    result = result or spell(method.result, QUALIFIED)
-    lines = ["", f"    def {method.verb}(", "        self,", *(["        *,"] if fields else [])]
+    lines = ["", f"    {opening} {method.verb}(", "        self,", *(["        *,"] if fields else [])]
     for field in fields:
         kind = spell(field.schema, QUALIFIED)
         rest = "" if field.required else " = None" if kind.endswith("| None") else " | None = None"
@@ -93,13 +88,43 @@ def define(method, result=None, call="_call"):
     notes = [f"{argument(field)}: {field.description}" for field in fields if field.description]
     lines += docstring([method.description, *notes], "        ")
     params = ", ".join(f'"{field.name}": {argument(field)}' for field in fields)
-    return [*lines, f'        return cast("{result}", self.{call}("{method.name}", {{{params}}}))']
+    call = body.format(f'"{method.name}", {{{params}}}')
+    return [*lines, f'        return cast("{result}", {call})']
+
+
+def classes(api, prefix):
+    """Return the blocking classes, or with the prefix `Async` those for asyncio."""
+
+    def call(method):
+        body, opening = ("await self._call({})", "async def") if prefix else ("self._call({})", "def")
+        return define(method, spell(method.result, QUALIFIED), body, opening)
+
+    def subscribe(method):
+        result = "AsyncGenerator[{}, None]" if prefix else "Generator[{}, None, None]"
+        return define(method, result.format(spell(method.result, QUALIFIED)), "self._subscribe({})")
+
+    lines, groups = [], api.groups()
+    plain = groups.pop("")
+    for group, members in groups.items():
+        lines += ["", "", f"class {prefix}{pascal(group)}Methods:"]
+        lines += ["    def __init__(self, call: Call) -> None:", "        self._call = call"]
+        lines += [line for method in members for line in call(method)]
+    lines += [
+        "",
+        "",
+        f"class {prefix}Methods:",
+        "    def __init__(self, call: Call, subscribe: Call) -> None:",
+    ]
+    lines += ["        self._call = call", "        self._subscribe = subscribe"]
+    lines += [f"        self.{group} = {prefix}{pascal(group)}Methods(call)" for group in groups]
+    lines += [line for method in plain for line in call(method)]
+    return lines + [line for method in api.subscriptions() for line in subscribe(method)]
 
 
 def methods(api):
     lines = [
         *HEADER,
-        "from collections.abc import Callable, Generator",
+        "from collections.abc import AsyncGenerator, Callable, Generator",
         "from typing import Any, cast",
         "",
         "from . import types",
@@ -108,16 +133,4 @@ def methods(api):
         "",
         "Call = Callable[[str, dict[str, Any]], Any]",
     ]
-    groups = api.groups()
-    plain = groups.pop("")
-    for group, members in groups.items():
-        lines += ["", "", f"class {pascal(group)}Methods:", "    def __init__(self, call: Call) -> None:"]
-        lines += ["        self._call = call", *(line for method in members for line in define(method))]
-    lines += ["", "", "class Methods:", "    def __init__(self, call: Call, subscribe: Call) -> None:"]
-    lines += ["        self._call = call", "        self._subscribe = subscribe"]
-    lines += [f"        self.{group} = {pascal(group)}Methods(call)" for group in groups]
-    lines += [line for method in plain for line in define(method)]
-    watch = next(method for method in api.methods if method.name == "watch")
-    watch = dataclasses.replace(watch, description=WATCH)
-    lines += define(watch, "Generator[types.WatchEvent, None, None]", "_subscribe")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + classes(api, "") + classes(api, "Async")) + "\n"

@@ -33,6 +33,8 @@ def declare(declaration, is_input=False):
         lines.append(f"export type {name} =")
         for word, description in declaration.words.items():
             lines += [*comment(description, "  "), f'  | "{word}"']
+        # A plain `string` would swallow the known words, and editors could no longer offer them.
+        lines += ["  | (string & {})"] if declaration.is_open else []
         lines[-1] += ";"
     elif not isinstance(declaration, Struct):
         lines.append(f"export type {name} = {' | '.join(declaration.members)};")
@@ -57,14 +59,14 @@ def types(api):
     return "\n".join(lines) + "\n"
 
 
-def define(method, indent, ending):
+def define(method, indent, ending, call="call", wrapper="Promise<{}>"):
     default = "" if any(field.required for field in method.params.fields) else " = {}"
-    result = spell(method.result, QUALIFIED)
+    result = wrapper.format(spell(method.result, QUALIFIED))
     arguments = f"params: types.{method.params.name}{default}, options?: CallOptions"
     return [
         *comment(method.description, indent),
-        f"{indent}{method.verb}{ending[0]}({arguments}): Promise<{result}> =>",
-        f'{indent}  this.call("{method.name}", params, options) as Promise<{result}>{ending[1]}',
+        f"{indent}{method.verb}{ending[0]}({arguments}): {result} =>",
+        f'{indent}  this.{call}("{method.name}", params, options) as {result}{ending[1]}',
     ]
 
 
@@ -83,7 +85,11 @@ def methods(api):
         "",
         "export abstract class Methods {",
         "  abstract call(method: string, params?: object, options?: CallOptions): Promise<unknown>;",
+        "",
+        "  protected abstract subscribe(method: string, params: object, options?: CallOptions): AsyncGenerator;",
     ]
+    for method in api.subscriptions():
+        lines += ["", *define(method, "  ", (" = ", ";"), "subscribe", "AsyncGenerator<{}, void>")]
     for group, members in api.groups().items():
         if group:
             lines += ["", f"  readonly {group} = {{"]

@@ -1,13 +1,22 @@
 """The OpenRPC document as the writers need it. What they could not express is refused, never guessed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 COMMAND = "python3 clients/generate"
 NOTICE = f"Generated from docs/openrpc.json by `{COMMAND}`. Do not edit."
 
-# A client says hello and ends subscriptions by itself, and its `watch` is an iterator.
-BY_HAND = {"hello", "watch", "unwatch"}
+# A client says hello and ends subscriptions by itself.
+BY_HAND = {"hello", "unwatch"}
+
+# A later server or a later Claude Code may add to these, so a program must be ready for other words.
+OPEN = {"AskKind", "Code", "Status"}
+
+# A subscription is an iterator in the clients.
+SUBSCRIPTIONS = {
+    "watch": "Yields a snapshot of the sessions, and then each change. Watching again starts with a fresh snapshot.",
+    "follow": "Yields each step of a session as it is written, up to `gone`. To go on later, give the last `cursor`.",
+}
 
 
 @dataclass
@@ -27,11 +36,15 @@ class Struct:
 
 @dataclass
 class Words:
-    """A string with a closed set of values, each with its description."""
+    """A string's known values, each with its description."""
 
     name: str
     description: str
     words: dict[str, str]
+
+    @property
+    def is_open(self):
+        return self.name in OPEN
 
 
 @dataclass
@@ -66,7 +79,7 @@ def snake(name):
 
 
 def describe(schema):
-    return " ".join(schema.get("description", "").split())
+    return "" if schema is True else " ".join(schema.get("description", "").split())
 
 
 def fields(schema):
@@ -79,8 +92,8 @@ def words(schema):
     """Return the strings that a schema allows with their descriptions, or None if it allows others."""
     if "const" in schema:
         return {schema["const"]: describe(schema)}
-    if "enum" in schema:
-        return dict.fromkeys(schema["enum"], "")
+    if known := schema.get("enum") or schema.get("examples"):
+        return dict.fromkeys(known, "")
     parts = [words(member) for member in schema.get("oneOf", [])]
     return {word: text for part in parts for word, text in part.items()} if parts and all(parts) else None
 
@@ -104,6 +117,8 @@ def declarations(name, schema):
 
 def spell(schema, language):
     """Return a type expression. `language` has the primitives' names and the patterns for the rest."""
+    if schema is True or not schema.keys() - {"description", "default"}:
+        return language["any"]
     if "$ref" in schema:
         return language["reference"].format(schema["$ref"].rpartition("/")[2])
     if found := words(schema):
@@ -128,6 +143,7 @@ class Api:
     def __init__(self, document):
         schemas = document["components"]["schemas"].items()
         self.types = [found for name, schema in schemas for found in declarations(name, schema)]
+        self.notifications = document["x-notifications"]
         self.methods = [self.method(method) for method in document["methods"]]
         self.max_line_bytes = document["x-max-line-bytes"]
 
@@ -143,6 +159,14 @@ class Api:
         """Return the methods that a client offers as they are, by the part of their name before the dot."""
         groups = {}
         for method in self.methods:
-            if method.name not in BY_HAND:
+            if method.name not in BY_HAND and method.name not in SUBSCRIPTIONS:
                 groups.setdefault(method.group, []).append(method)
         return groups
+
+    def subscriptions(self):
+        """Return the methods that subscribe, each with the type of its events as its result."""
+        return [
+            replace(method, description=SUBSCRIPTIONS[name], result=self.notifications[f"{name}.event"])
+            for method in self.methods
+            if (name := method.name) in SUBSCRIPTIONS
+        ]

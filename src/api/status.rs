@@ -82,15 +82,13 @@ impl<'de> Deserialize<'de> for Status {
 }
 
 impl schemars::JsonSchema for Status {
-    fn inline_schema() -> bool {
-        true
-    }
-
     fn schema_name() -> Cow<'static, str> {
         "Status".into()
     }
 
-    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        String::json_schema(generator)
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let description =
+            "What a session is doing. A later Claude Code may add words, which count as working.";
+        schemars::json_schema!({"description": description, "type": "string", "examples": Self::KNOWN})
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::dispatch::{self, Table};
 use crate::api::hello::{HelloParams, Progress};
-use crate::api::ls::Row;
+use crate::api::ls::{AgentsParams, Row};
 use crate::api::watch::NOTIFICATION;
 use crate::api::{Done, ErrorData, MAX_LINE_BYTES, Method, Reply, Result};
 use crate::envelope::CCS_ERROR;
@@ -109,6 +109,20 @@ impl Table for Description {
     }
 }
 
+/// Only `agents` lists claudes that ccs does not manage, so only its rows may lack a slug and a tmux session.
+fn tell_rows_apart(methods: &mut [Value], schemas: &mut Map<String, Value>) {
+    let reference = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let mut listing = schemas["Listing"].clone();
+    listing["properties"]["sessions"]["items"] = reference("AgentRow");
+    schemas.extend([("AgentListing".to_owned(), listing), ("AgentRow".to_owned(), schemas["Row"].clone())]);
+    schemas.sort_keys();
+    schemas["Row"]["properties"]["slug"] = json!({"type": "string"});
+    schemas["Row"]["properties"]["tmux"]["type"] = "string".into();
+    for method in methods.iter_mut().filter(|method| method["name"] == AgentsParams::NAME) {
+        method["result"] = json!({"name": "AgentListing", "schema": reference("AgentListing")});
+    }
+}
+
 pub fn document() -> Value {
     let mut description = Description::of_every_method();
     description.methods.push(json!({
@@ -124,7 +138,8 @@ pub fn document() -> Value {
         "progress": outputs.subschema_for::<Progress>(),
         NOTIFICATION: outputs.subschema_for::<WatchEvent>(),
     });
-    let schemas = description.schemas();
+    let mut schemas = description.schemas();
+    tell_rows_apart(&mut description.methods, &mut schemas);
     json!({
         "openrpc": "1.3.2",
         "info": {

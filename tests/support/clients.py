@@ -19,6 +19,7 @@ PYTHON = REPO / "clients/python"
 PYTHON_ENV = {"PYTHONPATH": PYTHON / "src", "PYTHONDONTWRITEBYTECODE": "1"}
 
 both_languages = pytest.mark.parametrize("language", ["typescript", "python"])
+every_client = pytest.mark.parametrize("language", ["typescript", "python", "asyncio"])
 
 
 @functools.cache
@@ -50,13 +51,13 @@ def python(world, script, *args):
 
 
 class Driver(Rpc):
-    """`call("gc.plan")` runs `client.gc.plan()`. `watch` gives a handle for `next` and `break`."""
+    """`call("gc.plan")` runs `client.gc.plan()`. `watch` and `follow` give a handle for `next` and `break`."""
 
     def __init__(self, world, language, **options):
         if language == "typescript":
             program = ["node", build_typescript() / "tests/driver.js"]
         else:
-            program = [sys.executable, PYTHON / "tests/driver.py"]
+            program = [sys.executable, PYTHON / "tests/driver.py", language]
         self.socket, theirs = socket.socketpair()
         with theirs:
             streams = {"stdin": theirs, "stdout": theirs, "stderr": None}

@@ -4,7 +4,6 @@ import { Connection } from "./connection.js";
 import { CcsError, lost } from "./errors.js";
 import type { Route } from "./link.js";
 import { type CallOptions, Methods } from "./methods.js";
-import type { WatchEvent, WatchParams } from "./types.js";
 
 export interface ClientOptions {
   /** A command that speaks the protocol, such as `["ssh", host, "ccs", "rpc"]`. The default is `["ccs", "rpc"]`. */
@@ -66,19 +65,17 @@ export class Client extends Methods {
     }
   }
 
-  /**
-   * Yields a snapshot of the sessions, and then each change. It ends on `break` and on `close()`, and throws
-   * when `signal` aborts or the connection is lost. Watching again starts with a fresh snapshot.
-   */
-  async *watch(params: WatchParams = {}, { signal }: CallOptions = {}): AsyncGenerator<WatchEvent, void> {
+  /** It ends on `break` and on `close()`, and throws when `signal` aborts or the connection is lost. */
+  protected override async *subscribe(method: string, params: object, { signal }: CallOptions = {}): AsyncGenerator {
     const [connection, release] = this.#connectAlone(signal);
     try {
-      await connection.call("watch", params);
+      await connection.call(method, params);
       for (;;) {
-        const event = (await connection.event()) as WatchEvent;
+        const event = (await connection.event()) as { event: string };
         signal?.throwIfAborted();
         if (connection.ending?.reason === this.#closed) return;
         yield event;
+        if (event.event === "gone") return;
       }
     } catch (error) {
       if (error !== this.#closed) throw error;
@@ -87,7 +84,7 @@ export class Client extends Methods {
     }
   }
 
-  /** Ends every connection now. Calls in flight fail and watches end. A later call connects again. */
+  /** Ends every connection now. Calls in flight fail and subscriptions end. A later call connects again. */
   close(): void {
     for (const connection of this.#connections) connection.close(this.#closed);
   }

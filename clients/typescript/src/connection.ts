@@ -73,7 +73,7 @@ export class Connection {
     });
   }
 
-  /** The next `watch.event`. */
+  /** The subscription's next event. */
   async event(): Promise<unknown> {
     while (this.#events.length === 0) {
       if (this.ending) throw this.ending.reason;
@@ -110,7 +110,7 @@ export class Connection {
     if (!message) {
       const hint = "the command, and the shell that starts it, must print nothing else on stdout";
       this.close(new ConnectionError(`expected JSON-RPC, got ${JSON.stringify(line.slice(0, 200))}`, hint));
-    } else if (message.method === "watch.event") {
+    } else if (message.method?.endsWith(".event")) {
       // What a slow listener has not asked for yet stays with the server, not in memory here.
       this.#link.reader.pause();
       this.#events.push(message.params);

@@ -12,6 +12,8 @@ export class CcsError extends Error {
   /** The last lines of the pane, where they show the cause. */
   readonly screen: string | null;
   readonly warnings: string[];
+  /** All that the server said, such as the `sessions` of a `wait` that timed out. */
+  readonly data: ErrorData;
 
   constructor(cause: string, data: ErrorData) {
     super(data.hint ? `${cause}; ${data.hint}` : cause);
@@ -20,6 +22,7 @@ export class CcsError extends Error {
     this.hint = data.hint;
     this.screen = data.screen ?? null;
     this.warnings = data.warnings ?? [];
+    this.data = data;
   }
 }
 

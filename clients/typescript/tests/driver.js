@@ -8,7 +8,7 @@ const client = new Client(JSON.parse(process.argv[2]));
 const watches = new Map();
 
 function obey(id, method, params) {
-  if (method === "watch") return watches.set(id, client.watch(params)) && id;
+  if (method === "watch" || method === "follow") return watches.set(id, client[method](params)) && id;
   if (method === "next") return watches.get(params.watch).next().then((step) => step.value);
   if (method === "break") return watches.get(params.watch).return().then(() => null);
   const [group, verb] = method.includes(".") ? method.split(".") : [null, method];

@@ -18,6 +18,7 @@ from ._methods import MAX_LINE_BYTES
 KEPT_STDERR = 2000
 # How many seconds a command gets to say why it ended, and to end when told to.
 LAST_WORDS = 1.0
+READ_BYTES = 1 << 17
 HELLO_ID, CALL_ID = 0, 1
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
@@ -58,12 +59,15 @@ class Connection:
                 self._socket = self._run(resources)
             else:
                 self._socket = self._dial(route.socket, resources)
-            # The program may have set a default timeout, and a `wait` can take any time.
-            self._socket.settimeout(None)
-            self._reader = resources.enter_context(self._socket.makefile("rb", 1 << 17))
+            self._prepare(resources)
             self._resources = resources.pop_all()
         self._poll = select.poll()
         self._poll.register(self._socket, select.POLLIN)
+
+    def _prepare(self, resources: contextlib.ExitStack) -> None:
+        # The program may have set a default timeout, and a `wait` can take any time.
+        self._socket.settimeout(None)
+        self._reader = resources.enter_context(self._socket.makefile("rb", READ_BYTES))
 
     def _run(self, resources: contextlib.ExitStack) -> socket.socket:
         route = self._route
@@ -110,9 +114,8 @@ class Connection:
         with contextlib.suppress(OSError):
             self._socket.sendall(self._unsent + line, getattr(socket, "MSG_NOSIGNAL", 0))
         self._unsent = b""
-        while (message := self.receive()).get("id") != CALL_ID:
-            if "error" in message:
-                result_of(message)
+        while not is_answer(message := self.receive()):
+            pass
         return message
 
     def receive(self) -> dict[str, Any]:
@@ -122,12 +125,7 @@ class Connection:
             line = b""
         if self.is_interrupted or not line.endswith(b"\n"):
             raise self._lost()
-        with contextlib.suppress(ValueError):
-            message = json.loads(line)
-            if isinstance(message, dict) and message.get("jsonrpc") == "2.0":
-                return message
-        hint = "the command, and the shell that starts it, must print nothing else on stdout"
-        raise disconnected(f"expected JSON-RPC, got {line[:200].decode(errors='replace')!r}", hint)
+        return parse(line)
 
     def _lost(self) -> CcsConnectionError:
         cause = "the client was closed" if self.is_interrupted else "the server went away"
@@ -161,6 +159,30 @@ class Connection:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
+
+
+def parse(line: bytes) -> dict[str, Any]:
+    with contextlib.suppress(ValueError):
+        message = json.loads(line)
+        if isinstance(message, dict) and message.get("jsonrpc") == "2.0":
+            return message
+    hint = "the command, and the shell that starts it, must print nothing else on stdout"
+    raise disconnected(f"expected JSON-RPC, got {line[:200].decode(errors='replace')!r}", hint)
+
+
+def is_answer(message: dict[str, Any]) -> bool:
+    """Whether it answers the call. The refusal of anything else is raised."""
+    if message.get("id") != CALL_ID and "error" in message:
+        result_of(message)
+    return message.get("id") == CALL_ID
+
+
+def is_event(message: dict[str, Any]) -> bool:
+    return str(message.get("method")).endswith(".event")
+
+
+def is_last(event: dict[str, Any]) -> bool:
+    return event.get("event") == "gone"
 
 
 def result_of(answer: dict[str, Any]) -> Any:

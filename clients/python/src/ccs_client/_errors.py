@@ -13,9 +13,12 @@ class CcsError(Exception):
     screen: str | None
     """The last lines of the pane, where they show the cause."""
     warnings: list[str]
+    data: ErrorData
+    """All that the server said, such as the `sessions` of a `wait` that timed out."""
 
     def __init__(self, cause: str, data: ErrorData) -> None:
         super().__init__(cause, data)
+        self.data = data
         self.code = data["code"]
         self.exit = data["exit"]
         self.hint = data["hint"]

@@ -3,22 +3,28 @@
 import os
 import threading
 import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from ._connection import Connection, Route
 
 
-class Pool:
-    def __init__(self, route: Route, linger: float) -> None:
+Kind = TypeVar("Kind", bound=Connection)
+
+
+class Pool(Generic[Kind]):
+    def __init__(self, connect: Callable[[Route], Kind], route: Route, linger: float) -> None:
+        self.connect = connect
         self.pid = os.getpid()
         self.route = route
         self.linger = linger
         self._lock = threading.Lock()
-        self._busy: set[Connection] = set()
+        self._busy: set[Kind] = set()
         # Each with the time at which it goes, soonest first.
-        self._idle: list[tuple[float, Connection]] = []
+        self._idle: list[tuple[float, Kind]] = []
         self._has_sweeper = False
 
-    def take(self) -> Connection:
+    def take(self) -> Kind:
         while True:
             with self._lock:
                 if not self._idle:
@@ -28,12 +34,12 @@ class Pool:
             if not connection.has_ended():
                 return connection
             self.discard(connection)
-        connection = Connection(self.route)
+        connection = self.connect(self.route)
         with self._lock:
             self._busy.add(connection)
         return connection
 
-    def give_back(self, connection: Connection) -> None:
+    def give_back(self, connection: Kind) -> None:
         with self._lock:
             self._busy.discard(connection)
             self._idle.append((time.monotonic() + self.linger, connection))
@@ -41,10 +47,10 @@ class Pool:
                 threading.Thread(target=self._sweep, name="ccs-client", daemon=True).start()
                 self._has_sweeper = True
 
-    def discard(self, connection: Connection) -> None:
-        # A watch that a fork inherited is still the parent's.
+    def discard(self, connection: Kind) -> None:
+        # A subscription that a fork inherited is still the parent's.
         if self.pid == os.getpid():
-            # This takes no lock, as the garbage collector may end a watch in a thread that holds it.
+            # This takes no lock, as the garbage collector may end a subscription in a thread that holds it.
             self._busy.discard(connection)
             connection.close()
 
