@@ -1,115 +1,20 @@
 """The clients over `ssh HOST ccs rpc`, against an sshd of the test's own on loopback."""
 
-import contextlib
-import getpass
-import os
-import shlex
-import shutil
-import socket
-import threading
-from pathlib import Path
-
 import pytest
 
-from support import World, need, until
+from support import World, until
 from support.clients import Driver, Pause, both_languages
-
-SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
-
-# With this, sshd gives a login the remote world's environment, and reads nothing in the real home directory.
-SSHD_CONFIG = """\
-HostKey {keys}/host
-AuthorizedKeysFile {keys}/user.pub
-StrictModes no
-UsePAM no
-PasswordAuthentication no
-KbdInteractiveAuthentication no
-PermitUserRC no
-DisableForwarding yes
-SetEnv HOME={home} ZDOTDIR={home}
-ForceCommand {login}
-"""
-
-SSH_CONFIG = """\
-Host there
-  HostName 127.0.0.1
-  Port {port}
-  User {user}
-  IdentityFile {keys}/user
-  IdentitiesOnly yes
-  IdentityAgent none
-  HostKeyAlias there
-  UserKnownHostsFile {keys}/known_hosts
-  GlobalKnownHostsFile /dev/null
-  BatchMode yes
-"""
+from support.ssh import Host
 
 
-class Network:
-    """A loopback port that starts an sshd for each connection, as inetd does, over a link that can fail."""
-
-    def __init__(self, world, sshd):
-        self.world, self.sshd = world, sshd
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        self.ends = []
-        self.is_silent = False
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with contextlib.suppress(OSError):
-            while True:
-                near, _ = self.listener.accept()
-                far, theirs = socket.socketpair()
-                self.ends += [near, far]
-                with theirs:
-                    self.world.spawn(*self.sshd, stdin=theirs, stdout=theirs, stderr=None)
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
-
-    def carry(self, source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                if not self.is_silent:
-                    sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    def cut(self):
-        for end in list(self.ends):
-            with contextlib.suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.cut()
-        self.listener.shutdown(socket.SHUT_RDWR)
-        for end in (self.listener, *self.ends):
-            end.close()
-
-
-class Remote:
+class Remote(Host):
     """`world` is the other machine. Clients run in `here`, which has no sessions."""
 
     def __init__(self, world, here):
-        self.world, self.here = world, here
         self.pause = Pause(world)
-        self.keys = keys = world.root / "ssh"
-        keys.mkdir()
-        for name in ("host", "user"):
-            world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys / name).ok()
-        world.write(keys / "known_hosts", "there " + (keys / "host.pub").read_text())
-        env = world.environment({"CCS_FAILPOINT": self.pause.setting, "CCS_SERVER_IDLE_MS": 100})
-        variables = shlex.join(f"{name}={value}" for name, value in env.items())
-        login = world.script("login", f'cd && exec env -i {variables} sh -c "$SSH_ORIGINAL_COMMAND"')
-        config = world.write(
-            keys / "sshd_config", SSHD_CONFIG.format(keys=keys, home=world.home, login=login)
+        super().__init__(
+            world, here, "there", {"CCS_FAILPOINT": self.pause.setting, "CCS_SERVER_IDLE_MS": 100}
         )
-        if os.geteuid() == 0:
-            # As root, sshd insists on this empty directory, which the system's service would have made.
-            Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
-        self.network = Network(world, [SSHD, "-i", "-e", "-f", config])
-        here.cleanup.callback(self.network.close)
-        settings = SSH_CONFIG.format(keys=keys, port=self.network.port, user=getpass.getuser())
-        self.ssh_config = here.write("ssh_config", settings)
 
     def client(self, language, *flags):
         command = ["ssh", "-F", self.ssh_config, *flags, "there", "ccs", "rpc"]
@@ -121,7 +26,6 @@ class Remote:
 
 @pytest.fixture
 def remote(world):
-    need(SSHD and shutil.which("ssh"), "OpenSSH's client and server")
     with World() as here:
         yield Remote(world, here)
 

@@ -8,7 +8,6 @@ from typing import Generic, TypeVar
 
 from ._connection import Connection, Route
 
-
 Kind = TypeVar("Kind", bound=Connection)
 
 
