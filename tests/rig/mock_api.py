@@ -93,6 +93,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("X-Should-Retry", "false")
+        self.send_header("Request-Id", "req_" + uuid.uuid4().hex)
         self.end_headers()
 
     def event(self, name, **data):
@@ -130,7 +131,13 @@ class Handler(BaseHTTPRequestHandler):
             "model": request.get("model"),
             "content": [],
             "stop_reason": None,
-            "usage": {"input_tokens": 1, "output_tokens": 1},
+            "usage": {
+                "input_tokens": 3,
+                "output_tokens": 1,
+                "cache_creation_input_tokens": 50,
+                "cache_creation": {"ephemeral_5m_input_tokens": 50, "ephemeral_1h_input_tokens": 0},
+                "cache_read_input_tokens": 700 + len(request["messages"]),
+            },
         }
         if not request.get("stream"):
             self.start(200)
@@ -152,7 +159,7 @@ class Handler(BaseHTTPRequestHandler):
             self.event("content_block_delta", index=index, delta=delta)
             self.event("content_block_stop", index=index)
         stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
-        self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": 1})
+        self.event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": 20})
         self.event("message_stop")
 
 
