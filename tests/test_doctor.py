@@ -50,7 +50,12 @@ def test_a_sound_machine_passes_and_nothing_is_changed(world):
     assert world.tmux("-V") in details["tmux"]
     assert "(Claude Code)" in details["claude"]
     made = {path.name for path in set(find(world.root, "*")) - before}
-    assert {name for name in made if not name.startswith("tmux-")} <= {".standin", "log.jsonl"}
+    assert {name for name in made if not name.startswith("tmux-")} <= {
+        ".standin",
+        "log.jsonl",
+        ".launchd",
+        "log",
+    }
     assert not world.processes("ccsd")
     assert "~/.claude/sessions" in world.ccs("doctor").ok().out
 

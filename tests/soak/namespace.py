@@ -11,7 +11,7 @@ INSIDE = "CCS_TEST_INSIDE_SOAK"
 
 
 def is_available():
-    return subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
+    return sys.platform == "linux" and subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
 
 
 def enter():
