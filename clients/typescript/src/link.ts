@@ -26,6 +26,17 @@ type OnEnd = (error: ConnectionError) => void;
 const KEPT_STDERR = 2000;
 /** How long to wait for a command to say why it ended. */
 const LAST_WORDS_MS = 1000;
+/** What `ccs rpc` says on stderr if the running server is of another version. */
+const MISMATCH = /^ccs: this client is version .*(?=\n)/m;
+
+const shownWarnings = new Set<string>();
+
+function showMismatch(stderr: string): void {
+  const warning = MISMATCH.exec(stderr)?.[0];
+  if (warning === undefined || shownWarnings.has(warning)) return;
+  shownWarnings.add(warning);
+  process.emitWarning(warning, "CcsWarning");
+}
 
 export function open(route: Route, onEnd: OnEnd): Link {
   return route.socket === undefined ? run(route, onEnd) : dial(route.socket, onEnd);
@@ -49,7 +60,10 @@ function run({ command, cwd, env }: Route, onEnd: OnEnd): Link {
   child.on("close", end);
   // Something that the command left behind, such as ssh's control master, may hold stderr open.
   reader.on("close", () => setTimeout(end, LAST_WORDS_MS).unref());
-  errors.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR)));
+  errors.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-KEPT_STDERR);
+    showMismatch(stderr);
+  });
   const streams = [writer, reader, errors];
   // A broken pipe only says that the command has ended, and `end` says why.
   for (const stream of streams) stream.on("error", () => undefined);

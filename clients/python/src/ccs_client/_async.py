@@ -35,6 +35,7 @@ class AsyncConnection(Connection):
         self._unsent = b""
         while not is_answer(message := await self.listen()):
             pass
+        self._show_mismatch()
         return message
 
     async def listen(self) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """JSON-RPC on one link, a call at a time. A request is never sent twice."""
 
 import contextlib
+import functools
 import json
+import logging
 import os
+import re
 import select
 import shlex
 import socket
@@ -20,6 +23,8 @@ KEPT_STDERR = 2000
 LAST_WORDS = 1.0
 READ_BYTES = 1 << 17
 HELLO_ID, CALL_ID = 0, 1
+# What `ccs rpc` says on stderr if the running server is of another version.
+MISMATCH = re.compile(r"^ccs: this client is version .*", re.MULTILINE)
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -48,12 +53,18 @@ def is_unicode(text: str) -> bool:
     return not any("\ud800" <= character <= "\udfff" for character in text)
 
 
+@functools.cache
+def warn_once(warning: str) -> None:
+    logging.getLogger("ccs_client").warning("%s", warning)
+
+
 class Connection:
     def __init__(self, route: Route) -> None:
         self.is_interrupted = False
         self._route = route
         self._child: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
         self._unsent = b""
+        self._has_answered = False
         with contextlib.ExitStack() as resources:
             if route.socket is None:
                 self._socket = self._run(resources)
@@ -116,7 +127,16 @@ class Connection:
         self._unsent = b""
         while not is_answer(message := self.receive()):
             pass
+        self._show_mismatch()
         return message
+
+    def _show_mismatch(self) -> None:
+        """The command has said it, if at all, before its first answer."""
+        if self._child and not self._has_answered:
+            self._has_answered = True
+            said = os.pread(self._child[1].fileno(), KEPT_STDERR, 0).decode(errors="replace")
+            for warning in MISMATCH.findall(said):
+                warn_once(warning)
 
     def receive(self) -> dict[str, Any]:
         try:
