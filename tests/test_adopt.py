@@ -38,7 +38,7 @@ def test_the_conversation_moves_into_a_session(either):
     assert either.pane(pane, "pane_dead") == "0"
     either.talk("api", "which bird")
     assert "heron" in json.dumps(either.prompts()[-1]["history"])
-    assert either.ccs("adopt", path).ok().json == {**adopted, "created": False}
+    assert either.ccs("adopt", path).ok().json == {**adopted, "created": False, "began": "found"}
     either.reboot()
     assert either.ccs("restore", "--last", "--json").ok().json["ready"][0]["sessionId"] == session_id
 

@@ -79,10 +79,10 @@ def test_waiting_starting_and_stopped_sessions_need_no_force(world):
     world.ccs("new", world.directory("starting", trusted=False)).fails()
     world.new(world.repo("stopped"))
     world.exit("stopped")
-    world.tmux("split-window", "-t", "=cc/stopped:", "sleep 9999")
+    world.tmux("split-window", "-t", "=cc/stopped:", "bash")
     for slug in world.ls():
         world.ccs("kill", slug).ok()
-    until(lambda: not world.processes("claude") and not world.processes("sleep"))
+    until(lambda: not world.processes("claude") and not world.processes("bash"))
     assert world.tmux_sessions() == world.standin_log("approved") == []
 
 
@@ -221,6 +221,7 @@ def test_a_claude_that_the_user_started_again_by_hand(world):
     world.type("api", "claude")
     entry = world.wait_status("api")
     assert world.ls()["api"]["sessionId"] == entry["sessionId"]
+    world.talk("api", "hello")
     assert entry["sessionId"] in world.ccs("kill", "api").ok().out
     assert not alive(entry["pid"])
 
@@ -233,4 +234,4 @@ def test_a_claude_that_was_joined_from_another_session_is_not_taken_for_its_own(
     world.ccs("wait", "host").ok()
     world.type(pane, "SLEEP 600")
     world.wait_status(guest["sessionId"], "busy")
-    world.ccs("kill", "host").fails(1, "working")
+    world.ccs("kill", "host").fails(1, "another of its panes")

@@ -34,7 +34,7 @@ def test_the_answer(either):
     }
     assert list(result.json.items())[:7] == list(expected.items())
     assert result.out.count("\n") == 1
-    assert world.ccs("new", "--json", "api").ok().json == {**result.json, "created": False}
+    assert world.ccs("new", "--json", "api").ok().json == {**result.json, "created": False, "began": "found"}
     world.talk("api", "hello")
     assert world.transcript_path(repo, entry["sessionId"]).exists()
 
@@ -90,8 +90,16 @@ def test_repeating_applies_labels_but_no_prompt_or_id(world):
     first = world.new(world.repo("api"), "--label", "a=1", "--label", "b=1")
     world.tmux("rename-session", "-t", "=cc/api", "cc/renamed")
     result = world.ccs("new", "api", "--label", "b=2", "--session-id", new_id(), "--", "again").ok()
-    assert result.json == {**first, "slug": "renamed", "tmux": "cc/renamed", "created": False}
+    assert result.json == {
+        **first,
+        "slug": "renamed",
+        "tmux": "cc/renamed",
+        "created": False,
+        "began": "found",
+    }
     assert "ccs send" in result.err
+    assert world.ls()["renamed"]["labels"] == {"a": "1", "b": "1"}, "they were meant for another conversation"
+    world.new("api", "--label", "b=2", "--session-id", first["sessionId"])
     assert world.ls()["renamed"]["labels"] == {"a": "1", "b": "2"}
     assert world.messages() == []
 

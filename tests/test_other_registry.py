@@ -12,7 +12,7 @@ def test_a_claude_with_another_config_directory_is_neither_replaced_nor_killed(w
     theirs = {"CLAUDE_CONFIG_DIR": other}
     world.new(repo, "--", f"HOLD {world.root}/never", env=theirs)
     pid = world.ls(env=theirs)["api"]["pid"]
-    world.ccs("new", repo, env={"CCS_NEW_TIMEOUT": 1}).fails(1, "CLAUDE_CONFIG_DIR")
+    assert world.new(repo)["began"] == "found"
     world.ccs("kill", "api").fails(1, "working")
     assert alive(pid)
 

@@ -161,7 +161,7 @@ def test_refusals_leave_the_session_running(world):
     gate = world.root / "gate"
     world.type(slug, f"HOLD {gate}")
     world.wait_status(slug, "busy")
-    world.ccs("promote", slug, "parser").fails(1, "not idle", "ccs wait")
+    world.ccs("promote", slug, "parser").fails(1, "working", "ccs wait")
     gate.touch()
     world.wait_status(slug)
     world.keys(slug, "half")

@@ -165,7 +165,7 @@ def test_what_is_shared_or_the_users_own_outlives_a_reap(real):
     until(lambda: real.entry("api").get("parkedJobId"), "the move to the background")
     assert "background" in reap(real)["api"]["reason"]
     assert alive(int(split))
-    real.ccs("kill", "api").ok()
+    real.ccs("kill", "api", "--force").ok()
     assert all(map(alive, shared))
 
 

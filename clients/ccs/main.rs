@@ -4,6 +4,7 @@ mod arguments;
 mod attention;
 mod cli;
 mod client;
+mod enter;
 mod failure;
 mod help;
 mod output;
@@ -14,5 +15,9 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
+    // Its words are another program's, and no business of the parser's.
+    if words.get(1).is_some_and(|verb| verb == "enter") {
+        return failure::report(&enter::run(&words[2..]), &words[..2]).into();
+    }
     cli::run(words.clone()).unwrap_or_else(|error| failure::report(&error, &words)).into()
 }

@@ -72,6 +72,24 @@ pub enum Code {
     Paused,
     /// The hub failed too often, and waits for a person.
     NeedsAttention,
+    /// The session has a viewer, a Remote Control link or a scheduled job.
+    InUse,
+    /// No profile has that name.
+    UnknownProfile,
+    /// A profile cannot be read or understood.
+    BadProfile,
+    /// An argument for claude would break the session.
+    RefusedArgument,
+    /// An agent asked for what only a person may.
+    NotForAgents,
+    /// The directory's session has other options than those given.
+    OptionsDiffer,
+    /// The file with the session's options is gone or broken.
+    OptionsLost,
+    /// That claude could not be started again as it is.
+    NotAdoptable,
+    /// claude, git or another program is not installed.
+    ProgramMissing,
     /// The server could not be reached, or went away during the call.
     Server,
     /// A fault in ccs.

@@ -14,6 +14,12 @@ method! {
         /// Send `progress` notifications during long calls.
         #[serde(default)]
         pub progress: bool,
+        /// A model makes the calls, so `new` gives it no more than it gives a session. It cannot be taken back.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub agent: bool,
+        /// The caller's umask, which new sessions get. On Linux, the server finds it by itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub umask: Option<u32>,
     }
 }
 

@@ -19,18 +19,25 @@ method! {
 
 method! {
     "hub.restart" needs Tmux, Destroys -> HubUp;
-    /// Ends the hub and starts it again, whatever its state.
+    /// Ends the hub and starts it again, even in the middle of a turn.
     pub struct HubRestartParams {
         /// Go on with the same conversation.
         #[serde(default)]
         pub resume: bool,
+        /// End it although its input box holds unsent text.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub force: bool,
     }
 }
 
 method! {
     "hub.down" needs Tmux, Destroys -> HubDown;
     /// Ends the hub, and keeps `hub.up` from starting it until it is forced.
-    pub struct HubDownParams {}
+    pub struct HubDownParams {
+        /// End it although its input box holds unsent text.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub force: bool,
+    }
 }
 
 method! {

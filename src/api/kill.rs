@@ -11,7 +11,7 @@ method! {
         /// End the session that the caller runs in, just after the reply.
         #[serde(default, rename = "self")]
         pub own: bool,
-        /// End it although it is working, is the caller's own, or has uncommitted changes.
+        /// End it even if it is working, holds unsent text, has a program in a pane, or is the caller's own.
         #[serde(default)]
         pub force: bool,
     }

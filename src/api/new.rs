@@ -22,6 +22,21 @@ method! {
         pub labels: Labels,
         /// Passed to claude as `--model`.
         pub model: Option<String>,
+        /// `plan`, `acceptEdits`, `manual`, `auto`, `dontAsk` or `bypassPermissions`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub permission_mode: Option<String>,
+        /// `low`, `medium`, `high`, `xhigh` or `max`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub effort: Option<String>,
+        /// More arguments for claude.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub args: Vec<String>,
+        /// Variables, on top of the caller's own and the profile's.
+        #[serde(default, skip_serializing_if = "Labels::is_empty")]
+        pub env: Labels,
+        /// The name of a file in the config's `profiles` directory.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub profile: Option<String>,
         /// Never put this session to sleep.
         #[serde(default)]
         pub keep_awake: bool,
@@ -41,5 +56,19 @@ wire! {
         /// False if the session was there before the call.
         pub created: bool,
         pub running: bool,
+        pub began: Began,
+        /// Whether this call passed its prompt on.
+        pub prompted: bool,
+    }
+
+    /// What a call did to have the session running.
+    #[derive(Copy)]
+    pub enum Began {
+        /// It started claude with an empty conversation.
+        Afresh,
+        /// It started claude with a conversation that had begun.
+        Resumed,
+        /// claude was running already.
+        Found,
     }
 }

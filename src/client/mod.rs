@@ -74,6 +74,8 @@ impl Connection {
             env: Some(caller.env),
             version: Some(VERSION.into()),
             progress: caller.wants_progress,
+            agent: caller.agent,
+            umask: crate::host::process::own_umask(),
         };
         connection.queue(HelloParams::NAME, &hello);
         Ok(connection)

@@ -23,6 +23,10 @@ pub struct Caller {
     pub env: Environment,
     pub pid: Option<u32>,
     pub wants_progress: bool,
+    /// It has said that a model makes its calls.
+    pub agent: bool,
+    /// As it has said, for a system that does not tell.
+    pub umask: Option<u32>,
 }
 
 impl Caller {
@@ -31,13 +35,17 @@ impl Caller {
         self.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage_in_pane())
     }
 
+    pub fn umask(&self) -> Option<u32> {
+        self.umask.or_else(|| Process::get(self.pid?)?.umask())
+    }
+
     pub fn this_process() -> Self {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         };
         let env = std::env::vars_os().filter_map(text).collect();
         let cwd = std::env::current_dir().ok().filter(|cwd| cwd.to_str().is_some());
-        Self { cwd, env, pid: Some(std::process::id()), wants_progress: false }
+        Self { cwd, env, pid: Some(std::process::id()), ..Self::default() }
     }
 }
 
@@ -192,7 +200,7 @@ impl Context {
 
     fn missing(&self, key: Key) -> crate::api::Error {
         let hint = format!("install it, or set {} to its path", key.name());
-        Code::Fail.error(format!("cannot find the program {}", self.settings.text(key))).hint(hint)
+        Code::ProgramMissing.error(format!("cannot find the program {}", self.settings.text(key))).hint(hint)
     }
 
     /// Tells the user something besides the result.

@@ -1,6 +1,6 @@
 //! File locks, which hold across callers and servers and end with the process.
 //!
-//! To rule out deadlock, take them in this order: place, conversation, anything else.
+//! docs/architecture.md gives the order in which they are taken.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
@@ -23,16 +23,6 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// The lock on starting, stopping and typing into the session of a canonical directory.
-    pub fn place(context: &Context, path: &Path) -> Result<Self> {
-        Self::named(context, &format!("directory {}", path.display()))
-    }
-
-    /// The lock on giving a conversation to a process.
-    pub fn conversation(context: &Context, id: &str) -> Result<Self> {
-        Self::named(context, &format!("conversation {id}"))
-    }
-
     /// The lock on reading, changing and replacing a file.
     pub fn file(context: &Context, path: &Path) -> Result<Self> {
         Self::named(context, &format!("file {}", files::follow_links(path).display()))

@@ -4,9 +4,11 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::claude::account::Account;
 use super::claude::{places, registry, transcript};
 use super::context::Context;
 use super::lock::Lock;
+use super::specs;
 use super::{clock, files, process};
 use crate::api::{Result, SessionId};
 use crate::rules::record::{self, Fate, Record, Seat, Server};
@@ -81,19 +83,16 @@ pub fn put(context: &Context, id: &SessionId, place: &Path, change: impl FnOnce(
     update(context, |records| {
         let mut changed =
             records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
-        (changed.path, changed.projects) = (place.to_owned(), projects(context));
+        changed.path = place.to_owned();
         change(&mut changed);
         record::put(records, changed);
     })
 }
 
-fn usual_projects(context: &Context) -> PathBuf {
-    context.home().join(".claude/projects")
-}
-
-/// The `projects` of a record that this caller writes.
-pub fn projects(context: &Context) -> Option<PathBuf> {
-    Some(context.path(Key::ProjectsDir)).filter(|projects| *projects != usual_projects(context))
+/// Where a conversation would have its transcript, for a message that says that it has none.
+pub fn expected_transcript(context: &Context, place: &Path, id: &SessionId) -> PathBuf {
+    let account = find(context, id).ok().flatten().and_then(|record| Account::of_record(context, &record));
+    transcript::predicted(&account.unwrap_or_else(|| Account::of_caller(context)), place, id)
 }
 
 pub fn dismiss(context: &Context, conversations: &[(&SessionId, &Path)]) -> Result<()> {
@@ -119,19 +118,21 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
     let interrupted: HashSet<_> =
         record::interrupted(&records, process::boot_id(), is_alive).iter().map(|r| r.id.clone()).collect();
     let live = LazyCell::new(|| registry::live(context));
-    let (ours, usual) = (context.path(Key::ProjectsDir), usual_projects(context));
+    let (known, mut dropped) = (super::claude::account::known(context), Vec::new());
     records.retain_mut(|record| {
-        // A caller with another CLAUDE_CONFIG_DIR shares this file, and must not take ours for gone.
-        let projects = record.projects.as_ref().unwrap_or(&usual);
-        let written = [&ours, projects]
-            .iter()
-            .any(|projects| transcript::below(projects, &record.path, &record.id).exists());
+        let is_under = |account: &Account| transcript::predicted(account, &record.path, &record.id).exists();
+        let written = known.iter().any(|account| is_under(account))
+            || Account::of_record(context, record).is_some_and(|account| is_under(&account));
         record.used |= written && record.fate.is_some();
-        written
+        let stays = written
             || record.seat.as_ref().is_some_and(is_taken)
             || interrupted.contains(&record.id)
             || live.iter().any(|claude| claude.entry.session_id == record.id)
-            || transcript::find(context, &record.path, &record.id).is_some()
+            || transcript::find(context, &record.path, &record.id).is_some();
+        dropped.extend((!stays && key == Key::LaunchedFile).then(|| record.id.clone()));
+        stays
     });
-    files::replace(&file, &records.iter().map(Record::line).collect::<String>())
+    files::replace(&file, &records.iter().map(Record::line).collect::<String>())?;
+    dropped.iter().for_each(|id| specs::remove(context, id));
+    Ok(())
 }

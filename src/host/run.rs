@@ -82,6 +82,12 @@ impl Run {
         self
     }
 
+    /// Takes the place of the caller's environment.
+    pub fn environment(mut self, env: &crate::rules::settings::Environment) -> Self {
+        self.command.env_clear().envs(env);
+        self
+    }
+
     pub fn directory(mut self, directory: &Path) -> Self {
         self.command.current_dir(directory).env("PWD", directory);
         self

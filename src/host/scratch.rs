@@ -33,10 +33,24 @@ pub fn draw(context: &Context) -> PathBuf {
     let root = root(context);
     loop {
         let place = root.join(&uuid::Uuid::new_v4().simple().to_string()[..8]);
-        if place.symlink_metadata().is_err() && !transcript::folder(context, &place).exists() {
+        if place.symlink_metadata().is_err() && transcript::of_place(context, &place).is_empty() {
             return place;
         }
     }
+}
+
+/// The path for a conversation whose id the caller chose. It is the same each time, so the call can be repeated.
+pub fn of_conversation(
+    context: &Context,
+    id: &str,
+    record: Option<&crate::rules::record::Record>,
+) -> PathBuf {
+    let recorded = record.map(|record| record.path.clone()).filter(|place| is_scratch(context, place));
+    let derived = |attempt: u32| root(context).join(slug::hash(format!("{id} {attempt}").as_bytes(), 4));
+    let is_its_own = |place: &PathBuf| {
+        place.symlink_metadata().is_err() || mark(place).is_some_and(|mark| mark["issuedSessionId"] == id)
+    };
+    recorded.or_else(|| (0..).map(derived).find(is_its_own)).unwrap_or_else(|| draw(context))
 }
 
 /// Makes the directory, which must not exist, with its mark.

@@ -6,13 +6,18 @@ use std::time::{Duration, Instant};
 use super::context::Context;
 use super::process::{self, Process};
 use super::run::{Output, Run};
+use super::shell;
 use crate::api::{Code, Error, Labels, Result};
+use crate::rules::launch::Handover;
 use crate::rules::pane::{self, Pane};
 use crate::rules::record::{Seat, Server};
+use crate::rules::settings::Environment;
 use crate::rules::text::{ascii_json, shell_line, shell_path, tmux_argument};
 
 const LABELS: &str = "@ccs_labels";
 
+/// The session option that holds a [`Handover`], in tmux's memory and nowhere else.
+pub const HANDOVER: &str = "@ccs_environment";
 /// The longest labels that go on a command line, of which tmux takes about 16 kB.
 const INLINE_BYTES: usize = 8000;
 
@@ -125,9 +130,10 @@ pub fn seat(context: &Context, pane: &Pane) -> Result<Seat> {
     parse_seat(&run_on(context, pane, &[&["has-session", "-t", &pane.id], &show])?)
 }
 
-fn parse_seat(line: &str) -> Result<Seat> {
+fn parse_seat(printed: &str) -> Result<Seat> {
     let parse = || {
-        let mut fields = line.trim_end_matches('\n').splitn(4, '\t');
+        // tmux may first print what is wrong with its configuration.
+        let mut fields = printed.lines().find(|line| line.starts_with('%'))?.splitn(4, '\t');
         let (pane, pid) = (fields.next()?.to_owned(), fields.next()?.parse().ok()?);
         let server = Process::get(fields.next()?.parse().ok()?)?;
         let server = Server {
@@ -145,13 +151,51 @@ fn parse_seat(line: &str) -> Result<Seat> {
 pub fn set_labels(context: &Context, pane: &Pane, labels: &Labels) -> Result<()> {
     let (id, changed) = (&pane.id, has_changed(pane));
     let guard = format!("if-shell -F -t {id} '{changed}' {CHANGED}");
-    source(context, format!("{guard} ; {}", labelling(id, labels))).map(drop).map_err(explain)
+    source(context, format!("{guard} ; {}", setting(id, LABELS, labels))).map(drop).map_err(explain)
 }
 
-fn labelling(pane: &str, labels: &Labels) -> String {
+/// A line of a script that sets one of a session's options to JSON.
+fn setting(target: &str, option: &str, value: &impl serde::Serialize) -> String {
     // Within single quotes, tmux reads everything as it stands.
-    let json = ascii_json(labels).replace('\'', "\\u0027");
-    format!("set-option -t {pane} {LABELS} '{json}'\n")
+    let json = ascii_json(value).replace('\'', "\\u0027");
+    format!("set-option -t '{}' {option} '{json}'\n", target.replace('\'', r"'\''"))
+}
+
+/// The variables of the server itself. None if no server runs.
+pub fn environment(context: &Context) -> Environment {
+    let server = run(context, &[&["show-environment", "-g"]]).unwrap_or_default();
+    let pairs = server
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .filter(|(name, _)| crate::rules::environment::is_name(name));
+    pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
+
+/// What a pane was handed at its start. None if it has been moved to another session since.
+pub fn handover(context: &Context, pane: &Pane) -> Option<Handover> {
+    let held: Handover =
+        serde_json::from_str(&run(context, &[&["show-options", "-qv", "-t", &pane.id, HANDOVER]]).ok()?)
+            .ok()?;
+    pane.launch.as_ref().is_some_and(|(_, id)| *id == held.id).then_some(held)
+}
+
+/// The screen, with its colours, of the pane in which a process runs, on whichever server that is.
+pub fn capture_above(context: &Context, process: &Process) -> Option<String> {
+    let env = process.environment();
+    let (server, pane) = (env.get("TMUX")?, env.get("TMUX_PANE")?);
+    let commands = [
+        &["display-message", "-p", "-t", pane, "#{pane_pid}"],
+        &["capture-pane", "-p", "-e", "-t", pane][..],
+    ];
+    let printed = command(context, &commands).ok()?.env("TMUX", server).text().ok()?;
+    let (pid, screen) = printed.split_once('\n')?;
+    process.lineage_in_pane().any(|above| pid.parse() == Ok(above.pid)).then(|| screen.to_owned())
+}
+
+/// What a pane is started with.
+pub struct Program<'a> {
+    pub command: &'a [&'a str],
+    pub handover: &'a Handover,
 }
 
 /// Creates a detached session with its labels. Without `server_runs`, it may be what starts the server.
@@ -159,42 +203,64 @@ pub fn new_session(
     context: &Context,
     name: &str,
     place: &Path,
-    program: &[&str],
+    program: &Program,
     labels: &Labels,
     server_runs: bool,
 ) -> Result<Seat> {
     // tmux would run a `#(…)` in `-s` or `-c`, so the name is escaped and the directory is inherited.
     let (escaped, target, json) = (name.replace('#', "##"), format!("={name}:"), ascii_json(labels));
     let create =
-        [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program].concat();
+        [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program.command]
+            .concat();
     let keep = ["set-option", "-t", &target, "destroy-unattached", "off"];
     let label = ["set-option", "-t", &target, LABELS, &json];
-    let inline = !labels.is_empty() && json.len() <= INLINE_BYTES;
-    let commands = &[&create, keep.as_slice(), &label][..if inline { 3 } else { 2 }];
+    let (mut commands, mut script) =
+        (vec![&create, keep.as_slice()], setting(&target, HANDOVER, program.handover));
+    match json.len() {
+        _ if labels.is_empty() => {}
+        ..=INLINE_BYTES => commands.push(&label),
+        _ => script += &setting(&target, LABELS, labels),
+    }
+    commands.push(&["source-file", "-"]);
 
+    // A server keeps the variables of the client that starts it, and one may have exited since it was seen.
+    let env = match server_runs {
+        true => crate::rules::environment::of_no_project(&context.caller.env),
+        false => shell::of_no_project(context)?,
+    };
     if !server_runs {
         super::gui::start_tmux_server(context);
     }
-    let scoped = if server_runs { None } else { in_own_scope(context, commands, place) };
-    let printed = match scoped {
+    let scoped = if server_runs { None } else { in_own_scope(context, &commands, &script, &env, place) };
+    parse_seat(&match scoped {
         Some(printed) => printed,
-        None => command(context, commands)?.directory(place).text().map_err(failed)?,
-    };
-    let seat = parse_seat(&printed)?;
-    if json.len() > INLINE_BYTES {
-        source(context, labelling(&seat.pane, labels))?;
-    }
-    Ok(seat)
+        None => command(context, &commands)?
+            .environment(&env)
+            .directory(place)
+            .input(script)
+            .text()
+            .map_err(failed)?,
+    })
 }
 
 /// Under systemd, runs the commands in a scope, so that a tmux server which they start is no part of
 /// the service and outlives it. None if that could not be done.
-fn in_own_scope(context: &Context, commands: &[&[&str]], place: &Path) -> Option<String> {
+fn in_own_scope(
+    context: &Context,
+    commands: &[&[&str]],
+    input: &str,
+    env: &Environment,
+    place: &Path,
+) -> Option<String> {
     std::env::var_os("INVOCATION_ID")?;
     // The command goes to a shell's stdin, since systemd-run expands `$` in its arguments.
-    let script =
-        format!("exec {} {}\n", shell_path(context.tmux_program().ok()?), shell_line(&arguments(commands)));
-    let mut run = Run::new(context, &context.which("systemd-run")?, "systemd-run");
+    let script = format!(
+        "printf %s {} | {} {}\n",
+        crate::rules::text::shell_word(input),
+        shell_path(context.tmux_program().ok()?),
+        shell_line(&arguments(commands))
+    );
+    let mut run = Run::new(context, &context.which("systemd-run")?, "systemd-run").environment(env);
     if let Some(runtime) =
         std::env::var_os("XDG_RUNTIME_DIR").filter(|_| context.variable("XDG_RUNTIME_DIR").is_none())
     {
@@ -217,7 +283,19 @@ fn in_own_scope(context: &Context, commands: &[&[&str]], place: &Path) -> Option
 }
 
 /// Replaces whatever runs in a pane. The caller has made sure that it is nothing of the user's.
-pub fn respawn(context: &Context, pane: &Pane, program: &[&str]) -> Result<Seat> {
-    let respawn = [&["respawn-pane", "-k", "-t", &pane.id], program].concat();
-    parse_seat(&run_on(context, pane, &[&respawn, &["display-message", "-p", "-t", &pane.id, SEAT_FORMAT]])?)
+pub fn respawn(context: &Context, pane: &Pane, program: &Program) -> Result<Seat> {
+    let guard = ["if-shell", "-F", "-t", &pane.id, &has_changed(pane), CHANGED];
+    let respawn = [&["respawn-pane", "-k", "-t", &pane.id], program.command].concat();
+    // Other clients get their turn while the script is read, so the pane is looked at on both sides of that.
+    let commands = [
+        &guard[..],
+        &["source-file", "-"],
+        &guard,
+        &respawn,
+        &["display-message", "-p", "-t", &pane.id, SEAT_FORMAT],
+    ];
+    let run = Run::new(context, context.tmux_program()?, "tmux respawn-pane").args(arguments(&commands));
+    parse_seat(
+        &run.input(setting(&pane.id, HANDOVER, program.handover)).text().map_err(failed).map_err(explain)?,
+    )
 }

@@ -5,22 +5,25 @@ use std::path::Path;
 use crate::api::adopt::AdoptParams;
 use crate::api::new::Launched;
 use crate::api::{Code, Result};
-use crate::host::claude::registry::{self, Claude, Entry};
+use crate::host::claude::registry::{Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::process::Tree;
 use crate::host::{failpoint, files, records};
 use crate::rules::pane::Start;
-use crate::rules::record::{Fate, Record};
+use crate::rules::record::Fate;
 use crate::rules::settings::Key;
+use crate::rules::stake::ADOPT;
 use crate::rules::target;
 use crate::rules::text::shell_path;
+use crate::session::family::Family;
+use crate::session::hold::Hold;
 use crate::session::launch::{self, Launch};
 use crate::session::observe::{Session, Sessions};
-use crate::session::stop::Family;
+use crate::session::spec::{self, Recipe};
+use crate::session::stake;
 use crate::session::target::{Kind, Target, reserved_for_hub};
-use crate::session::{ready, restorable, trust, wake};
+use crate::session::{ready, restorable, trust};
 
 pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     let Target { place, slug, kind } = &Target::resolve(context, &params.target)?;
@@ -33,38 +36,40 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     }
     // Both locks are held from before the signal until the new claude is registered. In between nothing
     // shows that the conversation is taken, and a `restore` would start it too.
-    let _place = Lock::place(context, place)?;
+    let hold = Hold::take(context, place)?;
     let sessions = Sessions::observe(context)?;
     if let Some(session) = sessions.at(place) {
         return existing(context, session, &params);
     }
     let claude = choose(&sessions, place, params.pid)?;
     let id = &target::session_id(&claude.entry.session_id)?;
-    let _conversation = Lock::conversation(context, id)?;
+    let claim = hold.claim(context, id)?;
 
     // Whatever can be refused is refused before the signal.
-    ensure_resting(&claude.entry, params.force)?;
+    let accepts = ADOPT.or_forced(params.force);
+    stake::ensure_none_outside(context, &sessions, claude, accepts)?;
     ensure_resumable(context, &claude.entry)?;
-    context.program(Key::ClaudeBin)?;
-    trust::settle(context, place)?;
+    let options = records::find(context, id)?.map(|record| record.options).unwrap_or_default();
+    let mut recipe = Recipe::of_process(context, claude, options)?;
+    recipe.program(context)?;
+    trust::settle(context, &claude.account, place)?;
     let sessions = Sessions::observe(context)?;
     ensure_sole_holder(&sessions, claude)?;
     let family = Family::of_process(&Tree::read(), &sessions, &claude.process);
-    if family.is_editing() && !params.force {
-        let message =
-            format!("claude (pid {}) has an editor open, whose text would be lost", claude.entry.pid);
-        return Err(Code::Draft.error(message).hint("send or discard that message, or use --force"));
-    }
+
     // With this record, `restore` finds the conversation even if the server dies after the signal.
+    recipe.note_environment(context, slug, place)?;
+    crate::host::claude::account::note(context, &claude.account)?;
+    let options = recipe.store(context, id)?;
     context.or_warn(records::put(context, id, place, |record| {
-        *record = Record { fate: record.fate.and(Some(Fate::Left)), seat: None, ..record.clone() };
+        (record.fate, record.seat) = (record.fate.and(Some(Fate::Left)), None);
+        (record.options, record.projects) = (options, claude.account.for_record(context));
     }));
     failpoint::reach("adopt-recorded");
-    let now = registry::read(&registry::directory(context), claude.entry.pid);
-    if let Some(Claude { entry, .. }) = now {
-        ensure_resting(&entry, params.force)?;
-        if entry.session_id != claude.entry.session_id {
-            let message = format!("claude (pid {}) has just changed its conversation", entry.pid);
+    if let Some(now) = claude.again() {
+        stake::ensure_none_outside(context, &sessions, &now, accepts)?;
+        if now.entry.session_id != claude.entry.session_id {
+            let message = format!("claude (pid {}) has just changed its conversation", now.entry.pid);
             return Err(Code::Fail.error(message).hint("run the command again"));
         }
     }
@@ -80,9 +85,9 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     let start = || {
         let sessions = Sessions::observe(context)?;
         launch::ensure_unheld(&sessions, id, None)?;
-        let options = records::find(context, id)?.map(|record| record.options).unwrap_or_default();
-        let launch = Launch { options, ..Launch::new(slug, place, id, Start::Resumed) };
-        launch.run(context, &sessions)
+        // Its last mode was written as it ended.
+        recipe.take_in(transcript::find(context, place, id).as_deref());
+        Launch::new(&hold, &claim, slug, Start::Resumed, recipe).run(context, &sessions)
     };
     start().inspect_err(|_| context.warn(format!("the outside claude has ended; {resume} resumes it")))
 }
@@ -100,7 +105,7 @@ fn existing(context: &Context, session: &Session, params: &AdoptParams) -> Resul
     if let Some(pid) = params.pid.filter(|pid| *pid != claude.entry.pid) {
         context.warn(format!("{slug} is running in that directory, so pid {pid} was left alone"));
     }
-    Ok(launch::launched(context, slug, &claude, false))
+    Ok(launch::found(context, slug, &claude))
 }
 
 fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<&'a Claude> {
@@ -133,15 +138,6 @@ fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<
     }
 }
 
-fn ensure_resting(entry: &Entry, force: bool) -> Result<()> {
-    if entry.is_working() && !force {
-        let status = entry.status();
-        let message = format!("claude (pid {}) is working (its status is {status})", entry.pid);
-        return Err(Code::Working.error(message).hint("let it finish, or use --force"));
-    }
-    Ok(())
-}
-
 fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entry) -> Result<()> {
     let Some(file) = transcript::find(context, cwd, session_id) else {
         let message = format!("claude (pid {pid}) has no transcript, so there is nothing to resume");
@@ -152,7 +148,7 @@ fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entr
         let message = format!("claude (pid {pid}) cannot be adopted: {reason}");
         return Err(Code::Fail.error(message).hint("it was left running"));
     }
-    wake::start_for(context, cwd, session_id, true).map(drop)
+    spec::start_for(context, cwd, session_id, true).map(drop)
 }
 
 /// Fails if the conversation would still be open elsewhere once this claude has ended.

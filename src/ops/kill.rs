@@ -10,9 +10,14 @@ use crate::host::git::{self, linked};
 use crate::host::process::{Process, Tree};
 use crate::rules::launch::resume_line;
 use crate::rules::settings::Key;
-use crate::session::hold::Locked;
+use crate::session::hold::Held;
 use crate::session::observe::{Session, Sessions};
-use crate::session::stop::{self, Family};
+
+use crate::rules::record::Fate;
+use crate::rules::stake::{Accepts, KILL, KILL_SELF};
+use crate::session::family::Family;
+use crate::session::stop::Ending;
+use crate::session::{stake, wake};
 
 /// How long a caller that is about to be ended gets to print the reply.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -33,31 +38,11 @@ fn by_slug(context: &Context, slug: &str, force: bool) -> Result<Killed> {
     if slug == context.settings.text(Key::HubSlug) {
         return Err(hub_refusal());
     }
-    let locked = Locked::find(context, slug)?;
-    let session = &locked.session;
-    if session.is_hub(context) {
+    let held = Held::find(context, slug)?;
+    if held.session.is_hub(context) {
         return Err(hub_refusal());
     }
-    let is_own = session.holds_caller(context);
-    if is_own && !force {
-        let message = format!("{slug} is the session that this command runs in");
-        return Err(Code::OwnSession.error(message).hint("use `ccs kill --self`, or --force"));
-    }
-    let claude = session.claude().cloned().or_else(|| stop::registered_elsewhere(session));
-    // The user's own panes end with the session, and a claude may work in one of those too.
-    let is_in_other_pane = |claude: &&Claude| {
-        let mut lineage = claude.process.lineage_in_pane();
-        lineage.any(|process| session.other_panes.iter().any(|pane| pane.pid == Some(process.pid)))
-    };
-    let objects = |claude: &&Claude| claude.entry.is_working() && !force;
-    let beside = || locked.sessions.outside.iter().filter(objects).find(is_in_other_pane);
-    if let Some(Claude { entry, .. }) = claude.as_ref().filter(objects).or_else(beside) {
-        let message = format!("{slug} is working (its status is {})", entry.status());
-        return Err(Code::Working
-            .error(message)
-            .hint(format!("let it finish with `ccs wait {slug}`, or use --force")));
-    }
-    end(context, locked, is_own)
+    end(context, held, KILL.or_forced(force))
 }
 
 fn own(context: &Context, force: bool) -> Result<Killed> {
@@ -74,7 +59,7 @@ fn own(context: &Context, force: bool) -> Result<Killed> {
         (Some(session), _) if session.is_hub(context) => Err(hub_refusal()),
         (Some(session), _) => {
             session.place.as_ref().map(|place| ensure_clean(context, place, force)).transpose()?;
-            end(context, Locked::again(context, session)?, true)
+            end(context, Held::again(context, session)?, KILL_SELF.or_forced(force))
         }
         (None, Some(claude)) => end_outside(context, &sessions, claude, force),
         (None, None) => Err(Code::Usage
@@ -91,29 +76,32 @@ fn ensure_clean(context: &Context, place: &Path, force: bool) -> Result<()> {
     Ok(())
 }
 
-fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
-    let session = &locked.session;
-    let killed = Killed {
+fn end(context: &Context, held: Held, accepts: Accepts) -> Result<Killed> {
+    let session = &held.session;
+    let mut killed = Killed {
         slug: Some(session.slug.clone()),
         tmux: Some(session.pane.session.clone()),
         ..report(context, session.id.as_ref(), session.place.as_deref())
     };
-    if let Some(newer) = crate::session::wake::unrecorded(context, &locked.sessions, session) {
+    let newer = wake::unrecorded(context, &held.sessions, session);
+    let begun =
+        Ending { verb: "kill", accepts, fate: Fate::Ended }.begin(context, &held).map_err(|error| {
+            let hint = format!("{}, or use --force", error.data.hint.as_deref().unwrap_or_default());
+            error.hint(hint)
+        })?;
+    if let Some(newer) = newer {
         context.warn(format!(
             "conversation {newer} in the same directory is newer, and may be the one to resume"
         ));
     }
     if session.id.is_some() && session.transcript(context).is_none() {
+        killed.resume = None;
         context.warn(format!("{} has no transcript, so there is nothing to resume", session.slug));
     }
-    stop::dismiss(context, session);
-    if is_own {
-        after_farewell(context, move |context| {
-            let locked = locked;
-            stop::end_session(context, &locked.sessions, &locked.session)
-        });
+    if session.holds_caller(context) {
+        after_farewell(context, move |context| begun.end_session(context, &held));
     } else {
-        stop::end_session(context, &locked.sessions, session)?;
+        begun.end_session(context, &held)?;
     }
     Ok(killed)
 }
@@ -121,10 +109,11 @@ fn end(context: &Context, locked: Locked, is_own: bool) -> Result<Killed> {
 fn end_outside(
     context: &Context,
     sessions: &Sessions,
-    Claude { entry, process }: &Claude,
+    claude @ Claude { entry, process, .. }: &Claude,
     force: bool,
 ) -> Result<Killed> {
     ensure_clean(context, &entry.cwd, force)?;
+    stake::ensure_none_outside(context, sessions, claude, KILL_SELF.or_forced(force))?;
     let (sessions, process) = (sessions.clone(), process.clone());
     after_farewell(context, move |context| {
         Family::of_process(&Tree::read(), &sessions, &process)

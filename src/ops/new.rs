@@ -1,52 +1,58 @@
 use crate::api::new::{Launched, NewParams};
 use crate::api::{Code, Labels, Result, SessionId};
-use crate::host::claude::{login, transcript, trust};
+use crate::host::claude::{transcript, trust};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
-use crate::host::{records, scratch, tmux};
+use crate::host::{records, scratch, specs, tmux};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options};
 use crate::rules::settings::Key;
+use crate::rules::spec::Given;
 use crate::rules::{message, target};
+use crate::session::hold::{Claim, Hold};
 use crate::session::launch::{self, Launch};
 use crate::session::observe::{Session, Sessions, State};
+use crate::session::remember::remember;
 use crate::session::slots::ensure_scratch_slot;
+use crate::session::spec::{self, Recipe};
 use crate::session::target::{Kind, Target, reserved_for_hub};
-use crate::session::{ready, wake};
+use crate::session::{agent, ready, stop, wake};
 use crate::worktree::make;
+
+/// A call whose parameters are sound, and which holds its place.
+struct Request<'a> {
+    context: &'a Context,
+    params: NewParams,
+    given: Given,
+    /// What a new conversation would be started by.
+    recipe: Recipe,
+    target: Target,
+    hold: Hold,
+}
 
 pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
     let params = checked(params)?;
-    let target = Target::either(context, params.target.as_deref(), params.tmp)?;
+    let NewParams { permission_mode, effort, args, env, profile, .. } = params.clone();
+    let given = Given { permission_mode, effort, args, env, profile };
+    let options =
+        Options { model: params.model.clone(), keep_awake: params.keep_awake, ..Options::default() };
+    let recipe = Recipe::first(context, &given, options)?;
+    let mut target = Target::either(context, params.target.as_deref(), params.tmp)?;
     if params.base.is_some() && !matches!(target.kind, Kind::Branch { .. }) {
         return Err(Code::Usage
             .error("a base needs a target of the form repo@branch")
             .hint("add @branch, or leave out --base"));
     }
-    let _place = Lock::place(context, &target.place)?;
+    if let (Kind::Scratch, Some(id)) = (&target.kind, &params.session_id) {
+        target.place = scratch::of_conversation(context, id, records::find(context, id)?.as_ref());
+        target.slug = crate::rules::slug::of_scratch(&target.place);
+    }
+    let hold = Hold::take(context, &target.place)?;
     if let Kind::Branch { repo, branch } = &target.kind {
         // `feat/x` must not be answered with the session of `feat-x`.
         make::exists(context, repo, branch)?;
     }
-    let sessions = Sessions::observe(context)?;
-    // A pane whose directory cannot be told is taken to be this one's by its name.
-    let by_name = || sessions.get(&target.slug).filter(|session| session.place.is_none());
-    let Some(session) = sessions.at(&target.place).or_else(by_name) else {
-        return create(context, &params, &target, &sessions, None);
-    };
-    match &session.state {
-        State::Asleep => reuse(context, &params, session, |session| wake::run(context, session)),
-        // An earlier call may have been cut off just after its launch, which is then left to finish.
-        State::Live(_) | State::Starting => {
-            match ready::of(context, session).ok().or(session.claude().cloned()) {
-                Some(claude) => reuse(context, &params, session, |_| {
-                    Ok(launch::launched(context, &session.slug, &claude, false))
-                }),
-                None => replace(context, &params, &target, session),
-            }
-        }
-        State::Stopped => replace(context, &params, &target, session),
-    }
+    Request { context, params, given, recipe, target, hold }.run()
 }
 
 fn checked(mut params: NewParams) -> Result<NewParams> {
@@ -70,157 +76,245 @@ fn merged(mut labels: Labels, params: &NewParams) -> Result<Labels> {
     target::check_labels(&labels).map(|()| labels)
 }
 
-/// Answers with the session that the directory has. Only labels apply, so that a retry is harmless.
-fn reuse(
-    context: &Context,
-    params: &NewParams,
-    session: &Session,
-    bring_up: impl FnOnce(&Session) -> Result<Launched>,
-) -> Result<Launched> {
-    let labels = merged(session.labels(), params)?;
-    let relabelled = labels != session.labels();
-    if relabelled {
-        tmux::set_labels(context, &session.pane, &labels)?;
+impl Request<'_> {
+    fn run(&self) -> Result<Launched> {
+        let (context, sessions) = (self.context, Sessions::observe(self.context)?);
+        // A pane whose directory cannot be told is taken to be this one's by its name.
+        let by_name = || sessions.get(&self.target.slug).filter(|session| session.place.is_none());
+        let Some(session) = sessions.at(&self.target.place).or_else(by_name) else {
+            return self.create(&sessions, None);
+        };
+        match &session.state {
+            State::Asleep => self.reuse(session, || wake::run(context, &self.hold, session)),
+            // An earlier call may have been cut off just after its launch, which is then left to finish.
+            State::Live(_) | State::Starting => match ready::of(context, session)
+                .ok()
+                .or(session.claude().cloned())
+            {
+                Some(claude) => self.reuse(session, || Ok(launch::found(context, &session.slug, &claude))),
+                None => self.replace(session),
+            },
+            State::Stopped => self.replace(session),
+        }
     }
-    let launched = bring_up(session)?;
-    let slug = &launched.slug;
-    let record = context.or_warn(records::find(context, &launched.session_id)).flatten();
-    let is_recorded = record.as_ref().is_some_and(|record| record.fate == Some(Fate::Running));
-    if relabelled || !is_recorded {
-        context.or_warn(
-            Sessions::observe(context)
-                .and_then(|now| launch::remember(context, now.find(slug)?, Fate::Running)),
+
+    /// Whether the caller names a conversation that the session has, began with, or has left by `/clear`.
+    fn names_one_of(&self, session: &Session) -> bool {
+        self.params.session_id.as_ref().is_some_and(|id| {
+            let has_left = |record: crate::rules::record::Record| {
+                record.fate == Some(Fate::Left)
+                    && (Some(&record.path), record.slug.as_ref())
+                        == (session.place.as_ref(), Some(&session.slug))
+            };
+            [session.id.as_ref(), session.pane.launch.as_ref().map(|(_, id)| id)].contains(&Some(id))
+                || records::find(self.context, id).is_ok_and(|record| record.is_some_and(has_left))
+        })
+    }
+
+    /// Fails if the session has other options than those given, since the caller would rely on them.
+    fn ensure_same_options(&self, session: &Session) -> Result<()> {
+        if self.given == Given::default() {
+            return Ok(());
+        }
+        let own = session
+            .conversation()
+            .map(|(id, place)| Recipe::again(self.context, id, place, Some(session)))
+            .transpose()?;
+        let (slug, differing) =
+            (&session.slug, self.given.differences(&own.map(|own| own.spec.given).unwrap_or_default()));
+        if differing.is_empty() {
+            return Ok(());
+        }
+        Err(Code::OptionsDiffer
+            .error(format!(
+                "{slug} is there already, and was started with another {}",
+                differing.join(" and ")
+            ))
+            .hint(format!("leave that out, or end the session first with `ccs kill {slug}`")))
+    }
+
+    /// Answers with the session that the directory has. Only labels apply, so that a retry is harmless.
+    fn reuse(&self, session: &Session, bring_up: impl FnOnce() -> Result<Launched>) -> Result<Launched> {
+        let Self { context, params, .. } = self;
+        self.ensure_same_options(session)?;
+        // The labels are meant for the caller's own conversation, and this may be somebody else's.
+        let is_strangers = params.session_id.is_some() && !self.names_one_of(session);
+        let labels = if is_strangers { session.labels() } else { merged(session.labels(), params)? };
+        let relabelled = labels != session.labels();
+        if relabelled {
+            tmux::set_labels(context, &session.pane, &labels)?;
+        }
+        let launched = bring_up()?;
+        let slug = &launched.slug;
+        let record = context.or_warn(records::find(context, &launched.session_id)).flatten();
+        if relabelled || record.as_ref().is_none_or(|record| record.fate != Some(Fate::Running)) {
+            context.or_warn(
+                Sessions::observe(context).and_then(|now| remember(context, now.find(slug)?, Fate::Running)),
+            );
+        }
+
+        let options = record.map(|record| record.options).unwrap_or_default();
+        let unused = [
+            ("prompt", params.prompt.is_some()),
+            ("session id", params.session_id.as_ref().is_some_and(|id| *id != launched.session_id)),
+            ("labels", is_strangers && !params.labels.is_empty()),
+            ("model", params.model.is_some() && params.model != options.model),
+            ("keep-awake option", params.keep_awake && !options.keep_awake),
+        ];
+        let unused: Vec<_> = unused.iter().filter(|(_, given)| *given).map(|(what, _)| *what).collect();
+        if !unused.is_empty() {
+            let unused = unused.join(" and the ");
+            context.warn(format!("{slug} was there already, so the {unused} had no effect; `ccs send {slug}` gives it a message"));
+        }
+        Ok(launched)
+    }
+
+    /// Deals with a pane whose claude has exited or is stuck at a dialog.
+    fn replace(&self, session: &Session) -> Result<Launched> {
+        let (context, slug) = (self.context, &session.slug);
+        let holds_conversation = session.transcript(context).is_some();
+        if holds_conversation && (self.names_one_of(session) || session.state == State::Starting) {
+            let woken = self.reuse(session, || wake::run(context, &self.hold, session))?;
+            return Ok(Launched { created: true, ..woken });
+        }
+
+        let hint = format!(
+            "resume it with `ccs restore {slug} --yes`, look with `ccs attach {slug}`, or end it with `ccs kill {slug}`"
         );
-    }
-    let options = record.map(|record| record.options).unwrap_or_default();
-    let unused = [
-        ("prompt", params.prompt.is_some()),
-        ("session id", params.session_id.as_ref().is_some_and(|id| *id != launched.session_id)),
-        ("model", params.model.is_some() && params.model != options.model),
-        ("keep-awake option", params.keep_awake && !options.keep_awake),
-    ];
-    let unused: Vec<_> = unused.iter().filter(|(_, given)| *given).map(|(what, _)| *what).collect();
-    if !unused.is_empty() {
-        let unused = unused.join(" and the ");
-        context.warn(format!(
-            "{slug} was there already, so the {unused} had no effect; `ccs send {slug}` gives it a message"
-        ));
-    }
-    Ok(launched)
-}
-
-/// Deals with a pane whose claude has exited or is stuck at a dialog.
-fn replace(context: &Context, params: &NewParams, target: &Target, session: &Session) -> Result<Launched> {
-    let slug = &session.slug;
-    let first_id = session.pane.launch.as_ref().map(|(_, id)| id);
-    let is_asked_for =
-        params.session_id.as_ref().is_some_and(|id| [session.id.as_ref(), first_id].contains(&Some(id)));
-    let holds_conversation = session.transcript(context).is_some();
-    if holds_conversation && (is_asked_for || session.state == State::Starting) {
-        let woken = reuse(context, params, session, |session| wake::run(context, session))?;
-        return Ok(Launched { created: true, ..woken });
-    }
-    let hint = format!(
-        "resume it with `ccs restore {slug} --yes`, look with `ccs attach {slug}`, or end it with `ccs kill {slug}`"
-    );
-    // Waiting for it to start took time, in which a person may have answered its dialog.
-    let sessions = Sessions::observe(context)?;
-    let session = sessions.find(slug)?;
-    if let Some(claude) = session.claude() {
-        return reuse(context, params, session, |_| Ok(launch::launched(context, slug, claude, false)));
-    }
-    if holds_conversation || first_id.is_none() || wake::unrecorded(context, &sessions, session).is_some() {
-        return Err(Code::StalePane.error(format!("{slug} is there, but its claude has exited")).hint(hint));
-    }
-    create(context, params, target, &sessions, Some(session)).map_err(|error| match error.code() {
-        Code::Occupied => error.recode(Code::StalePane).hint(hint),
-        _ => error,
-    })
-}
-
-fn create(
-    context: &Context,
-    params: &NewParams,
-    target: &Target,
-    sessions: &Sessions,
-    replaces: Option<&Session>,
-) -> Result<Launched> {
-    let place = &target.place;
-    if *place == context.place(Key::HubHome) {
-        return Err(reserved_for_hub(&place.to_string_lossy()));
-    }
-    // What can be refused is refused before anything is made.
-    context.program(Key::ClaudeBin)?;
-    let id = params.session_id.clone().unwrap_or_else(SessionId::random);
-    let mut launch = Launch {
-        prompt: params.prompt.as_deref(),
-        is_new_id: params.session_id.is_none(),
-        replaces,
-        ..Launch::new(&target.slug, place, &id, Start::Fresh)
-    };
-    let _conversation =
-        params.session_id.as_ref().map(|_| take_given_id(context, &mut launch)).transpose()?;
-    let earlier = std::mem::take(&mut launch.options);
-    launch.options = Options {
-        labels: merged(replaces.map_or(earlier.labels, Session::labels), params)?,
-        model: params.model.clone().or(earlier.model),
-        keep_awake: params.keep_awake || earlier.keep_awake,
-    };
-    if target.kind != Kind::Directory {
-        trust::is_trusted(context, place)?;
-    }
-    replaces.map(|session| launch::vacate(context, sessions, session)).transpose()?;
-
-    let started = match &target.kind {
-        Kind::Directory => launch.start(context, sessions)?,
-        Kind::Branch { repo, branch } => {
-            make::ensure(context, repo, branch, params.base.as_deref())?;
-            launch.start(context, sessions)?
+        // Waiting for it to start took time, in which a person may have answered its dialog.
+        let sessions = Sessions::observe(context)?;
+        let session = sessions.find(slug)?;
+        if let Some(claude) = session.claude() {
+            return self.reuse(session, || Ok(launch::found(context, slug, claude)));
         }
-        Kind::Scratch => {
-            // The slot is taken once the pane is there for the next caller to count.
-            let _slots = Lock::named(context, "scratch slots")?;
-            ensure_scratch_slot(context)?;
-            scratch::create(context, place, &id)?;
-            launch.start(context, sessions).inspect_err(|_| drop(scratch::remove_if_empty(place)))?
+        if holds_conversation
+            || session.pane.launch.is_none()
+            || wake::unrecorded(context, &sessions, session).is_some()
+        {
+            return Err(Code::StalePane
+                .error(format!("{slug} is there, but its claude has exited"))
+                .hint(hint));
         }
-    };
-    let logged_out = login::is_missing(context);
-    let launched = launch.finish(context, &started)?;
-    if logged_out {
-        context.warn(format!(
-            "Claude Code is not logged in; run `ccs attach {}` and type /login",
-            launched.slug
-        ));
+        self.create(&sessions, Some(session)).map_err(|error| match error.code() {
+            Code::Occupied => error.recode(Code::StalePane).hint(hint),
+            _ => error,
+        })
     }
-    Ok(launched)
-}
 
-/// Claims the id that the caller chose. If its conversation has begun in this place, the launch resumes it.
-fn take_given_id(context: &Context, launch: &mut Launch) -> Result<Lock> {
-    let (id, place) = (launch.id, launch.place);
-    let lock = Lock::conversation(context, id)?;
-    let sessions = Sessions::observe(context)?;
-    launch::ensure_unheld(&sessions, id, launch.replaces)?;
-    let record = records::find(context, id)?;
-    let has_transcript = transcript::find(context, place, id);
-    let is_here = match &record {
-        Some(record) => record.path == place,
-        None => has_transcript == Some(transcript::predicted(context, place, id)),
-    };
-    let is_asleep =
-        sessions.managed.iter().any(|other| other.state == State::Asleep && other.id.as_ref() == Some(id));
-    // A second transcript with the same id would leave Claude Code unable to find either.
-    if !is_here && (has_transcript.is_some() || is_asleep) {
-        let message = format!("conversation {id} belongs to another directory");
-        return Err(Code::SessionIdInUse.error(message).hint("start it there, or choose another id"));
+    fn create(&self, sessions: &Sessions, replaces: Option<&Session>) -> Result<Launched> {
+        let Self { context, params, target, hold, .. } = self;
+        let place = &target.place;
+        if *place == context.place(Key::HubHome) {
+            return Err(reserved_for_hub(&place.to_string_lossy()));
+        }
+
+        // What can be refused is refused before anything is made.
+        let claim =
+            params.session_id.as_ref().map_or_else(|| Ok(hold.claim_new()), |id| hold.claim(context, id))?;
+        let mut launch = Launch {
+            prompt: params.prompt.as_deref(),
+            replaces,
+            ..Launch::new(hold, &claim, &target.slug, Start::Fresh, self.recipe.clone())
+        };
+        if !claim.is_new() {
+            self.take_given_id(&claim, &mut launch)?;
+        }
+        launch.recipe.program(context)?;
+        let labels = &mut launch.recipe.options.labels;
+        *labels = merged(replaces.map_or(std::mem::take(labels), Session::labels), params)?;
+        if target.kind != Kind::Directory {
+            trust::is_trusted(&launch.recipe.account(context), place)?;
+        }
+        replaces.map(|session| stop::vacate(context, hold, sessions, session)).transpose()?;
+
+        let started = match &target.kind {
+            Kind::Directory => launch.start(context, sessions)?,
+            Kind::Branch { repo, branch } => {
+                make::ensure(context, repo, branch, params.base.as_deref())?;
+                launch.start(context, sessions)?
+            }
+            Kind::Scratch => {
+                // The slot is taken once the pane is there for the next caller to count.
+                let _slots = Lock::named(context, "scratch slots")?;
+                ensure_scratch_slot(context)?;
+                if scratch::mark(place).is_none() {
+                    scratch::create(context, place, &claim.id)?;
+                }
+                launch.start(context, sessions).inspect_err(|_| drop(scratch::remove_if_empty(place)))?
+            }
+        };
+        let logged_out = launch.recipe.login(context).is_some_and(|whose| whose.is_missing(context));
+        let launched = launch.finish(context, &started)?;
+        if logged_out {
+            context.warn(format!(
+                "Claude Code is not logged in; run `ccs attach {}` and type /login",
+                launched.slug
+            ));
+        }
+        Ok(launched)
     }
-    launch.options = record.filter(|_| is_here).map(|record| record.options).unwrap_or_default();
-    if has_transcript.is_some() {
-        launch.start = wake::start_for(context, place, id, true)?;
+
+    /// Checks the id that the caller chose. If its conversation has begun in this place, the launch resumes it.
+    fn take_given_id(&self, Claim { id, .. }: &Claim, launch: &mut Launch) -> Result<()> {
+        let (context, place) = (self.context, &self.target.place);
+        let sessions = Sessions::observe(context)?;
+        launch::ensure_unheld(&sessions, id, launch.replaces)?;
+        let (record, file) = (records::find(context, id)?, transcript::find(context, place, id));
+        let is_here = match &record {
+            Some(record) => record.path == *place,
+            None => {
+                file.as_ref().is_some_and(|file| crate::host::claude::places::is_filed_under(file, place))
+            }
+        };
+        let is_asleep = sessions
+            .managed
+            .iter()
+            .any(|other| other.state == State::Asleep && other.id.as_ref() == Some(id));
+        // A second transcript with the same id would leave Claude Code unable to find either.
+        if !is_here && (file.is_some() || is_asleep) {
+            let message = format!("conversation {id} belongs to another directory");
+            return Err(Code::SessionIdInUse.error(message).hint("start it there, or choose another id"));
+        }
+        if file.is_none() {
+            let earlier = record.filter(|_| is_here).map(|record| record.options).unwrap_or_default();
+            let options = &mut launch.recipe.options;
+            (options.labels, options.keep_awake) = (earlier.labels, options.keep_awake || earlier.keep_awake);
+            return Ok(());
+        }
+
+        launch.start = spec::start_for(context, place, id, true)?;
+        launch.recipe = self.resumed(id, launch.replaces)?;
         if launch.prompt.take().is_some() {
             context.warn(format!("conversation {id} had begun and was resumed, without the prompt; `ccs send` gives it a message"));
         }
+        Ok(())
     }
-    Ok(lock)
+
+    /// An ended conversation comes back as it was, unless the caller gives it other arguments, variables or
+    /// another profile. Then it has those alone, under its own account.
+    fn resumed(&self, id: &SessionId, session: Option<&Session>) -> Result<Recipe> {
+        let (context, params) = (self.context, &self.params);
+        let mut recipe = Recipe::again(context, id, &self.target.place, session)?;
+        let shaping = Given { permission_mode: None, effort: None, ..self.given.clone() };
+        if shaping.differences(&recipe.spec.given).is_empty() {
+            // A repeat of the first call must not undo what the user has changed since.
+            let is_new = |option| self.given.differences(&recipe.spec.given).contains(&option);
+            let choices = Given {
+                permission_mode: params.permission_mode.clone().filter(|_| is_new("--permission-mode")),
+                effort: params.effort.clone().filter(|_| is_new("--effort")),
+                ..Given::default()
+            };
+            recipe.choose(&choices, params.model.clone().filter(|_| params.model != recipe.options.model));
+        } else if specs::file(context, id).exists() && agent::is_agent(context) {
+            return Err(agent::refusal("change the profile of a conversation that has begun"));
+        } else {
+            let (options, account, read_to) =
+                (recipe.options.clone(), recipe.account(context), recipe.spec.read_to);
+            recipe = self.recipe.clone().under(account);
+            (recipe.options.labels, recipe.options.keep_awake, recipe.spec.read_to) =
+                (options.labels, options.keep_awake, read_to);
+        }
+        recipe.options.keep_awake |= params.keep_awake;
+        Ok(recipe)
+    }
 }

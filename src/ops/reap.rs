@@ -4,21 +4,24 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::api::reap::{ReapAction, ReapApplyParams, ReapItem, ReapPlan, ReapPlanParams, ReapReport, Reaped};
-use crate::api::{Code, Outcome, Result};
-use crate::host::claude::registry::Entry;
-use crate::host::claude::{schedule, transcript};
+use crate::api::{Code, Outcome, Result, Status};
+use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::process::Tree;
-use crate::host::{clock, failpoint, files, records, tmux};
+use crate::host::{clock, files, records, tmux};
 use crate::rules::pane::Start;
 use crate::rules::reap::{self, Facts, ReapChoice};
-use crate::rules::record::{Fate, Options, Record};
+use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
-use crate::session::hold::Locked;
-use crate::session::launch::{self, Launch};
+use crate::session::hold::Held;
+use crate::session::launch::Launch;
 use crate::session::observe::{Session, Sessions};
-use crate::session::stop::{self, Family};
-use crate::session::wake;
+
+use crate::rules::stake::{REAP, Stake};
+use crate::session::family::Family;
+use crate::session::spec::Recipe;
+use crate::session::stake;
+use crate::session::stop::Ending;
 
 /// The pane option that holds when the reaper first found the pane without its last viewer, or of unknown age.
 const STAMP: &str = "@ccs_unviewed_since";
@@ -30,7 +33,7 @@ pub fn plan(context: &Context, params: ReapPlanParams) -> Result<ReapPlan> {
     let clocks = if limit > 0 { clocks(context, &sessions.managed)? } else { HashMap::new() };
     let item = |session: &Session| {
         let idle_since = clocks.get(&session.pane.id).copied();
-        let (action, reason) = match judge(context, session, &records, idle_since, limit) {
+        let (action, reason) = match judge(context, &sessions, session, &records, idle_since, limit) {
             ReapChoice::Reap(reason) => (ReapAction::Reap, reason),
             ReapChoice::Keep(reason) => (ReapAction::Keep, reason),
         };
@@ -48,7 +51,9 @@ pub fn apply(context: &Context, params: ReapApplyParams) -> Result<ReapReport> {
             None => (Outcome::Kept, item.reason),
             Some(Ok(ReapChoice::Reap(reason))) => (Outcome::Done, reason),
             Some(Ok(ReapChoice::Keep(reason))) => (Outcome::Kept, reason),
-            Some(Err(error)) if [Code::NotFound, Code::Working].contains(&error.code()) => {
+            Some(Err(error))
+                if [Code::NotFound, Code::Working, Code::Draft, Code::InUse].contains(&error.code()) =>
+            {
                 (Outcome::Kept, error.message)
             }
             Some(Err(error)) => (Outcome::Failed, error.to_string()),
@@ -62,10 +67,10 @@ pub fn apply(context: &Context, params: ReapApplyParams) -> Result<ReapReport> {
 /// Judges the session again under the lock that `send` takes too, and reaps it if nothing has changed.
 fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<ReapChoice> {
     context.progress(format!("putting {} to sleep", item.slug));
-    let Locked { session, sessions, lock: _lock } = &Locked::find(context, &item.slug)?;
+    let held @ Held { session, sessions, hold } = &Held::find(context, &item.slug)?;
     let records = records::launched(context)?;
     let idle_since = clocks(context, std::slice::from_ref(session))?.remove(&session.pane.id);
-    let verdict = judge(context, session, &records, idle_since, item.idle_ms);
+    let verdict = judge(context, sessions, session, &records, idle_since, item.idle_ms);
     let (ReapChoice::Reap(_), Some((id, place))) = (&verdict, session.conversation()) else {
         return Ok(verdict);
     };
@@ -73,66 +78,48 @@ fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<ReapChoice> {
         return Ok(ReapChoice::Keep("it has been used since the plan".into()));
     }
 
-    // The record comes first: it is what makes the session asleep, not stopped, if the server dies below.
-    launch::remember(context, session, Fate::Asleep)?;
-    failpoint::reach("reap-recorded");
-    let ended = stop::end_claude_if(sessions, session, || {
-        if stop::is_left_alone(context, session)? {
-            Ok(())
-        } else {
-            Err(Code::Working.error("it has been used since the plan"))
-        }
-    });
-    if let Err(error) = ended {
-        context.or_warn(launch::remember(context, session, Fate::Running));
-        return Err(error);
-    }
-
-    let options = Options { labels: session.labels(), ..options(&records, session) };
+    let (claim, recipe) = (hold.claim(context, id)?, Recipe::again(context, id, place, Some(session))?);
+    Ending { verb: "reap", accepts: REAP, fate: Fate::Asleep }.end_claude(context, held)?;
     // A pane that ran claude with no shell after it has closed, and is made anew.
     let sessions = Sessions::observe(context)?;
     let replaces = sessions.get(&session.slug).filter(|now| now.pane.id == session.pane.id);
-    Launch { options, replaces, ..Launch::new(&session.slug, place, id, Start::Asleep) }
-        .start(context, &sessions)?;
+    Launch {
+        replaces,
+        ..Launch::new(hold, &claim, &session.slug, Start::Asleep, recipe.as_it_ended(context, id)?)
+    }
+    .start(context, &sessions)?;
     Ok(verdict)
 }
 
-fn options(records: &[Record], session: &Session) -> Options {
+fn keeps_awake(records: &[Record], session: &Session) -> bool {
     let ids = [session.id.as_ref(), session.pane.launch.as_ref().map(|(_, id)| id)];
     // Where hooks are off, only the conversation that the pane began with has a record.
     let record = ids.into_iter().flatten().find_map(|id| records.iter().find(|record| record.id == *id));
-    record.map(|record| record.options.clone()).unwrap_or_default()
+    record.is_some_and(|record| record.options.keep_awake)
 }
 
 fn judge(
     context: &Context,
+    sessions: &Sessions,
     session: &Session,
     records: &[Record],
     idle_since: Option<u64>,
     limit: u64,
 ) -> ReapChoice {
-    let (entry, status) = (session.entry(), session.status());
-    let mut facts = Facts {
+    let facts = Facts {
         hub: session.is_hub(context),
-        keep_awake: options(records, session).keep_awake,
-        status: status.word(),
-        viewer: session.attached,
-        remote: entry.and_then(Entry::bridge).is_some() && context.settings.text(Key::ReapRemote) != "on",
-        backgrounded: entry.is_some_and(|entry| entry.parked_job_id.is_some()),
-        by_hand: !session.has_launcher(),
+        keep_awake: keeps_awake(records, session),
+        status: Some(session.status()).filter(|status| *status != Status::Idle),
         idle_ms: idle_since.map(|since| clock::now_ms().saturating_sub(since)),
-        ..Facts::default()
     };
-    // These cost a process and a whole transcript, so they are looked at only when nothing else keeps it.
-    if let (ReapChoice::Reap(_), Some(entry)) = (reap::decide(&facts, limit), entry) {
-        let is_used = |record: &Record| record.id == entry.session_id && record.used;
-        let used = entry.prompted_at.is_some() || records.iter().any(is_used);
-        facts.directory_gone = !entry.cwd.is_dir();
-        facts.unresumable = wake::start_for(context, &entry.cwd, &entry.session_id, used).is_err();
-        facts.scheduled = schedule::has_job(entry, session.transcript(context).as_deref());
-        facts.box_in_use = !stop::has_nothing_typed(context, session);
-    }
-    reap::decide(&facts, limit)
+    let choice = reap::decide(&facts, limit);
+    // Some of the stake costs a process or a whole transcript, so that is looked at only when nothing else keeps it.
+    let accepts = match choice {
+        ReapChoice::Reap(_) => REAP,
+        _ if limit == 0 || facts.hub || facts.keep_awake || facts.status.is_some() => return choice,
+        _ => REAP.and(&[Stake::OnlyCopy, Stake::Job, Stake::UnsentText, Stake::UnknownScreen]),
+    };
+    stake::of(context, sessions, session, accepts).map_or(choice, |loss| ReapChoice::Keep(loss.reason))
 }
 
 /// Since when each live, unviewed session has had no turn and no viewer, by pane. It starts the
@@ -166,7 +153,8 @@ fn clocks(context: &Context, sessions: &[Session]) -> Result<HashMap<String, u64
             stamp = Some(now);
         }
         // An old release does not say when its turn ended, but its transcript does.
-        let written = || files::modified_ms(&transcript::predicted(context, &entry.cwd, &entry.session_id));
+        let written =
+            || files::modified_ms(&transcript::predicted(&session.account, &entry.cwd, &entry.session_id));
         let times = [
             entry.status_updated_at.or_else(written),
             entry.prompted_at,

@@ -6,20 +6,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::api::restore::*;
 use crate::api::{Code, Error, Result, SessionId};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::target;
 use crate::rules::text::ascii_json;
-use crate::session::hold::Locked;
+use crate::session::hold::Held;
+use crate::session::hold::Hold;
 use crate::session::launch::{self, Launch, Started};
 use crate::session::observe::{Session, Sessions, State};
+use crate::session::remember::remember;
 use crate::session::restorable;
 use crate::session::restorable::Candidate;
 use crate::session::restorable::inventory::Inventory;
 use crate::session::restorable::judge::{self, Prospect, tmux_name};
+use crate::session::spec::Recipe;
 use crate::session::stop;
 use crate::session::target::reserved_for_hub;
 
@@ -89,9 +91,8 @@ fn failure(context: &Context, RestoreItem { slug, .. }: &RestoreItem, error: Err
 
 fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) -> Result<Done> {
     let (place, id) = (&files::canonical_or_same(&item.path), &item.session_id);
-    // Both are held until claude is registered, which is when others can see that it has them.
-    let _place = Lock::place(context, place)?;
-    let _conversation = Lock::conversation(context, id)?;
+    let hold = Hold::take(context, place)?;
+    let claim = hold.claim(context, id)?;
     let inventory = Inventory::read(context, Sessions::observe(context)?)?;
     if inventory.is_hub(place) {
         return Err(reserved_for_hub(&place.to_string_lossy()));
@@ -119,20 +120,17 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
         Some(_) => Start::Resumed,
         None => Start::Fresh,
     };
-    // Where hooks are off, only the conversation that the session began with has its labels.
-    let began_with = || inventory.records_at(place).rfind(|record| inventory.went_down(&record.id));
-    let record = inventory.record(id).filter(|record| record.fate.is_some()).or_else(began_with);
-    let mut options = record.map(|record| record.options.clone()).unwrap_or_default();
-    options.labels.extend(session.map(Session::labels).unwrap_or_default());
+    let recipe = Recipe::again(context, id, place, session)?;
     if !place.is_dir() {
         scratch::create(context, place, id)?;
         failpoint::reach("restore-recreated");
     }
     if let Some(stuck) = session.filter(|session| session.state == State::Starting) {
-        stop::end_claude(context, &inventory.sessions, stuck)?;
+        stop::vacate(context, &hold, &inventory.sessions, stuck)?;
     }
-    let launch = Launch { options, replaces: session, ..Launch::new(&candidate.slug, place, id, start) };
-    let started = start_pane(context, &launch, inventory.sessions.clone(), server_started)?;
+    let mut launch =
+        Launch { replaces: session, ..Launch::new(&hold, &claim, &candidate.slug, start, recipe) };
+    let started = start_pane(context, &mut launch, inventory.sessions.clone(), server_started)?;
     failpoint::reach("restore-started");
     if !asleep {
         launch.finish(context, &started)?;
@@ -144,7 +142,7 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
 /// Without a tmux server, one launch goes first, since starting that takes a scope or a launchd job.
 fn start_pane(
     context: &Context,
-    launch: &Launch,
+    launch: &mut Launch,
     mut sessions: Sessions,
     started: &Mutex<bool>,
 ) -> Result<Started> {
@@ -171,7 +169,7 @@ fn record_strays(inventory: &Inventory) -> Result<()> {
         let Some(id) = session.id.as_ref().filter(|id| is_stray(session, inventory.record(id))) else {
             continue;
         };
-        let Ok(Locked { mut session, lock: _lock, .. }) = Locked::again(context, session) else { continue };
+        let Ok(Held { mut session, hold: _hold, .. }) = Held::again(context, session) else { continue };
         let record = records::find(context, id)?;
         if session.id.as_ref() == Some(id) && is_stray(&session, record.as_ref()) {
             // Long labels are set in a second step, which the launch may not have reached.
@@ -181,7 +179,7 @@ fn record_strays(inventory: &Inventory) -> Result<()> {
                 session.pane.labels = ascii_json(&labels);
             }
             let fate = if session.state == State::Asleep { Fate::Asleep } else { Fate::Running };
-            launch::remember(context, &session, fate)?;
+            remember(context, &session, fate)?;
             records::undismiss(context, id)?;
         }
     }

@@ -5,7 +5,7 @@ use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::rules::message::{self, Refusal};
 use crate::session::follow::{Waiter, start_up_dialog};
-use crate::session::hold::Locked;
+use crate::session::hold::Held;
 use crate::session::input::{deliver, ensure_open, needs_person};
 use crate::session::observe::{Session, Sessions, State};
 use crate::session::{ready, wake};
@@ -44,11 +44,11 @@ fn awake(context: &Context, slug: &Slug, woke: &mut bool) -> Result<Session> {
             return Ok(seen);
         }
         // Whoever else is waking it holds this lock until it is up.
-        let Locked { session, lock, .. } = Locked::again(context, &seen)?;
+        let Held { session, hold, .. } = Held::again(context, &seen)?;
         let started = match session.state {
             State::Live(_) => return Ok(session),
             State::Starting => {
-                drop(lock);
+                drop(hold);
                 if let Some(asked) = start_up_dialog(context, &session) {
                     return Err(needs_person(slug, asked));
                 }
@@ -61,7 +61,7 @@ fn awake(context: &Context, slug: &Slug, woke: &mut bool) -> Result<Session> {
             State::Asleep | State::Stopped => {
                 session.transcript(context).map_or(Ok(()), |file| ensure_open(slug, &file))?;
                 *woke = true;
-                wake::run(context, &session).map(drop)
+                wake::run(context, &hold, &session).map(drop)
             }
         };
         match started {

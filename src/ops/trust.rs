@@ -2,6 +2,7 @@
 
 use crate::api::trust::{TrustParams, Trusted};
 use crate::api::{Code, Result};
+use crate::host::claude::account::Account;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::session::target::{Kind, Target};
@@ -14,5 +15,8 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
             .error("a new scratch directory needs no consent")
             .hint("run `ccs new --tmp`"));
     }
-    Ok(Trusted { changed: trust::grant(context, &target.place)?, path: target.place })
+    Ok(Trusted {
+        changed: trust::grant(context, &Account::of_caller(context), &target.place)?,
+        path: target.place,
+    })
 }

@@ -34,7 +34,7 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
             .hint("name one or more; `ccs ls` lists them"));
     }
     let mut waiter = Waiter::new(params.timeout_ms);
-    waiter.changes.watch(&registry::directory(context));
+    registry::directories(context).iter().for_each(|directory| waiter.changes.watch(directory));
     let sessions = Sessions::observe(context)?;
     let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
     let (mut all, mut seen) = (Vec::new(), HashSet::new());

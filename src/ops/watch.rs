@@ -12,9 +12,9 @@ use crate::api::watch::{NOTIFICATION, Subscribed, UnwatchParams, WatchEvent, Wat
 use crate::api::{Code, Done, Result, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::registry;
+use crate::host::clock;
 use crate::host::context::Context;
 use crate::host::run::Exiting;
-use crate::host::{clock, files};
 use crate::session::listing;
 
 /// How often to see whether anyone still listens.
@@ -32,7 +32,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 pub fn run(context: &Context, WatchParams { long, mcp, labels }: WatchParams) -> Result<Subscribed> {
     let link = context.link().ok_or_else(|| Code::Usage.error("watching needs a connection"))?;
     let mut changes = Changes::default();
-    changes.watch(&registry::directory(context));
+    registry::directories(context).iter().for_each(|directory| changes.watch(directory));
     let params = LsParams { long, mcp, labels };
     let rows = listing::list(context, &params, false)?.sessions;
     let subscription = link.subscribe();
@@ -67,17 +67,20 @@ impl Watch<'_> {
     }
 
     fn follow(&mut self, mut changes: Changes) {
-        let directory = files::canonical_or_same(&registry::directory(self.context));
         let (mut due, mut quickest) = (Instant::now() + SHORTEST_PAUSE, Duration::MAX);
         let mut aftermath = None;
         loop {
+            let directories = registry::directories(self.context);
+            directories.iter().for_each(|directory| changes.watch(directory));
             let paths = changes.wait(due.saturating_duration_since(Instant::now()).min(TICK));
             Exiting::of(self.context).collect();
             if !self.is_heard() {
                 return;
             }
-            for path in paths.iter().filter(|path| **path == directory || registry::pid_of(path).is_some()) {
-                let is_told = self.publish_status(&directory, path);
+            for path in
+                paths.iter().filter(|path| directories.contains(path) || registry::pid_of(path).is_some())
+            {
+                let is_told = self.publish_status(path);
                 if !is_told {
                     due = Instant::now();
                 }
@@ -117,9 +120,9 @@ impl Watch<'_> {
     }
 
     /// Reports a known claude's new status without asking tmux. False if more than that may have changed.
-    fn publish_status(&mut self, directory: &Path, file: &Path) -> bool {
+    fn publish_status(&mut self, file: &Path) -> bool {
         let Some(entry) =
-            registry::pid_of(file).and_then(|pid| registry::read(directory, pid)).map(|c| c.entry)
+            registry::pid_of(file).and_then(|pid| registry::find(self.context, pid)).map(|c| c.entry)
         else {
             return false;
         };

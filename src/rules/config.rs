@@ -19,7 +19,7 @@ fn line(text: &str) -> Line<'_> {
     match text.split_once('=') {
         Some((key, value)) => {
             let key = key.strip_prefix("export ").unwrap_or(key);
-            Line::Pair { key: key.trim().to_ascii_uppercase(), value: unquoted(value.trim()) }
+            Line::Pair { key: key.trim().to_owned(), value: unquoted(value.trim()) }
         }
         None if text.is_empty() => Line::Blank,
         None => Line::Malformed,
@@ -55,7 +55,7 @@ mod tests {
     fn pairs() {
         for (text, value) in [
             ("K=v", "v"),
-            ("\u{feff}  k = v \r\n", "v"),
+            ("\u{feff}  K = v \r\n", "v"),
             ("export K=v", "v"),
             ("K=v # note", "v"),
             ("K=v#note", "v"),

@@ -1,26 +1,17 @@
 //! Which sessions may be put to sleep.
 
 use super::text::span;
+use crate::api::Status;
 
-/// What is known of a session. The default is one that nothing speaks for.
+/// What the reaper's own rules go by. [`super::stake::REAP`] has the rest.
 #[derive(Debug, Clone, Default)]
-pub struct Facts<'a> {
+pub struct Facts {
     pub hub: bool,
     pub keep_awake: bool,
-    pub status: &'a str,
-    pub viewer: bool,
-    /// Connected to Remote Control, and the user has not allowed reaping those.
-    pub remote: bool,
-    pub backgrounded: bool,
-    /// claude was started from the pane's own shell, which may have other jobs.
-    pub by_hand: bool,
+    /// Its status, unless that is `idle`.
+    pub status: Option<Status>,
     /// None if the clock could not be started.
     pub idle_ms: Option<u64>,
-    pub directory_gone: bool,
-    /// It has been used and has no transcript to go on from, so its claude holds the only copy.
-    pub unresumable: bool,
-    pub scheduled: bool,
-    pub box_in_use: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -36,17 +27,9 @@ pub fn decide(facts: &Facts, limit_ms: u64) -> ReapChoice {
         (limit_ms == 0, "reaping is off".to_owned()),
         (facts.hub, "it is the hub".into()),
         (facts.keep_awake, "it was started with --keep-awake".into()),
-        (facts.status != "idle", format!("its status is {}", facts.status)),
-        (facts.viewer, "it has a viewer".into()),
-        (facts.remote, "it is connected to Remote Control, and a phone cannot wake it".into()),
-        (facts.backgrounded, "its conversation was moved to the background".into()),
-        (facts.by_hand, "its claude was started by hand".into()),
+        (facts.status.is_some(), format!("its status is {}", facts.status.as_ref().unwrap_or(&Status::Idle))),
         (facts.idle_ms.is_none(), "its age is unknown".into()),
         (facts.idle_ms < Some(limit_ms), format!("{idle}, of the {} allowed", span(limit_ms))),
-        (facts.directory_gone, "its directory is gone, so it could not be woken".into()),
-        (facts.unresumable, "it has no transcript to resume, so it could not be woken".into()),
-        (facts.scheduled, "it may have a scheduled job".into()),
-        (facts.box_in_use, "its input box is not plain and empty".into()),
     ];
     rows.into_iter()
         .find(|(applies, _)| *applies)
@@ -63,8 +46,8 @@ pub fn is_stamp_current(stamp_ms: Option<u64>, last_attached: Option<u64>) -> bo
 mod tests {
     use super::*;
 
-    fn idle() -> Facts<'static> {
-        Facts { status: "idle", idle_ms: Some(5000), ..Facts::default() }
+    fn idle() -> Facts {
+        Facts { idle_ms: Some(5000), ..Facts::default() }
     }
 
     #[test]
@@ -78,20 +61,12 @@ mod tests {
             (idle(), 0, "off"),
             (Facts { hub: true, ..idle() }, 1, "hub"),
             (Facts { keep_awake: true, ..idle() }, 1, "keep-awake"),
-            (Facts { status: "busy", ..idle() }, 1, "busy"),
-            (Facts { status: "shell", ..idle() }, 1, "shell"),
-            (Facts { status: "waiting", ..idle() }, 1, "waiting"),
-            (Facts { status: "a-later-word", ..idle() }, 1, "a-later-word"),
-            (Facts { viewer: true, ..idle() }, 1, "viewer"),
-            (Facts { remote: true, ..idle() }, 1, "Remote Control"),
-            (Facts { backgrounded: true, ..idle() }, 1, "background"),
-            (Facts { by_hand: true, ..idle() }, 1, "by hand"),
+            (Facts { status: Some(Status::of("busy")), ..idle() }, 1, "busy"),
+            (Facts { status: Some(Status::of("shell")), ..idle() }, 1, "shell"),
+            (Facts { status: Some(Status::of("waiting")), ..idle() }, 1, "waiting"),
+            (Facts { status: Some(Status::of("a-later-word")), ..idle() }, 1, "a-later-word"),
             (Facts { idle_ms: None, ..idle() }, 1, "unknown"),
             (idle(), 5001, "allowed"),
-            (Facts { directory_gone: true, ..idle() }, 1, "directory"),
-            (Facts { unresumable: true, ..idle() }, 1, "transcript"),
-            (Facts { scheduled: true, ..idle() }, 1, "scheduled"),
-            (Facts { box_in_use: true, ..idle() }, 1, "input box"),
         ] {
             assert!(
                 matches!(decide(&facts, limit), ReapChoice::Keep(why) if why.contains(reason)),

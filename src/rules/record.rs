@@ -34,6 +34,9 @@ pub struct Options {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub keep_awake: bool,
+    /// Its spec holds something that it must not come back without.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_spec: bool,
 }
 
 /// A tmux server.

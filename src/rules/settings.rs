@@ -85,6 +85,7 @@ settings! {
     ReapRemote "REAP_REMOTE" Word(&["on", "off"]), Nothing "off";
     ServerIdleMs "SERVER_IDLE_MS" Number, Nothing "5000";
     CommandTimeout "COMMAND_TIMEOUT" Number, Nothing "15";
+    ClaudeArgs "CLAUDE_ARGS" Text, Nothing "";
 }
 
 impl Key {
@@ -162,7 +163,7 @@ impl Settings {
                         super::text::cut(&key, 60)
                     )
                 }
-                Line::Pair { key, value } => match names().position(|name| name == key) {
+                Line::Pair { key, value } => match names().position(|name| name.eq_ignore_ascii_case(&key)) {
                     Some(position) => {
                         from_file[position] = Some(value);
                         continue;

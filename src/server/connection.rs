@@ -17,7 +17,7 @@ use tokio::task::{JoinHandle, JoinSet};
 use super::Server;
 use super::dispatch::{Call, parameters};
 use crate::api::hello::{Greeting, HelloParams};
-use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, VERSION};
+use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, Result, VERSION};
 use crate::envelope::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::host::context::{Caller, Link};
 use crate::host::{socket, system};
@@ -246,8 +246,14 @@ impl Connection {
         if !env.contains_key("HOME") {
             env = self.outbox.server.anonymous.env.clone().into_iter().chain(env).collect();
         }
-        self.caller =
-            Arc::new(Caller { cwd: params.cwd, env, pid: self.caller.pid, wants_progress: params.progress });
+        self.caller = Arc::new(Caller {
+            cwd: params.cwd,
+            env,
+            pid: self.caller.pid,
+            wants_progress: params.progress,
+            agent: params.agent || self.caller.agent,
+            umask: params.umask,
+        });
 
         let pid = std::process::id();
         let mismatch = params.version.filter(|version| version != VERSION).map(|version| {

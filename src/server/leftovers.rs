@@ -6,15 +6,15 @@ use std::time::Duration;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::lock::{self, Lock};
+use crate::host::own;
 use crate::host::{clock, files};
 use crate::rules::settings::Key;
-use crate::session::launch;
 
 /// No step between making one of these files and using it takes this long.
 const ABANDONED: Duration = Duration::from_secs(60);
 
 pub fn sweep(context: &Context) {
-    let scripts = files::entries(&launch::scripts(context)).map(|entry| entry.path());
+    let scripts = files::entries(&own::scripts(context)).map(|entry| entry.path());
     let hub = context.place(Key::HubHome);
     let replaced = [Key::TrustFile, Key::LaunchedFile, Key::DismissedFile].map(|key| context.path(key));
     let of_hub = ["state.json", "paused", "CLAUDE.md", ".claude/settings.json"].map(|name| hub.join(name));
@@ -32,6 +32,6 @@ pub fn sweep(context: &Context) {
             let _ = fs::remove_file(temporary);
         }
     }
-    trust::break_stale_lock(context);
+    trust::break_stale_locks(context);
     lock::sweep(context);
 }

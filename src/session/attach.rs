@@ -3,14 +3,14 @@
 use crate::api::attach::Attachment;
 use crate::api::{Code, Result};
 use crate::host::context::Context;
-use crate::session::hold::Locked;
+use crate::session::hold::Held;
 use crate::session::observe::{Session, State};
 use crate::session::wake;
 
 pub fn to(context: &Context, session: &Session) -> Result<Attachment> {
     if session.state == State::Asleep {
-        let locked = Locked::again(context, session)?;
-        match (locked.session.state == State::Asleep).then(|| wake::run(context, &locked.session)) {
+        let held = Held::again(context, session)?;
+        match (held.session.state == State::Asleep).then(|| wake::run(context, &held.hold, &held.session)) {
             // The pane shows what claude is waiting for, and a person is about to see it.
             Some(Err(error)) if error.code() == Code::NotRegistered => context.warn(error.message),
             woken => drop(woken.transpose()?),

@@ -3,16 +3,18 @@
 use crate::api::hub::{HubState, HubStatus, HubUp};
 use crate::api::{Code, SessionId, Slug, Status};
 use crate::api::{Error, Result};
+use crate::host::claude::login;
 use crate::host::claude::registry::Entry;
-use crate::host::claude::{login, schedule, transcript};
 use crate::host::context::Context;
 use crate::host::hub::{Home, Memory};
 use crate::host::{clock, tmux};
 use crate::rules::hub::{self, Brake, Facts, Presence};
 use crate::rules::settings::Key;
+use crate::rules::stake::HUB_BY_TIMER;
 use crate::rules::text::{last_lines, shell_path};
 use crate::session::observe::{Session, Sessions, State};
-use crate::session::stop;
+use crate::session::spec::Recipe;
+use crate::session::stake;
 
 pub struct Look {
     pub home: Home,
@@ -27,11 +29,14 @@ impl Look {
     pub fn glance(context: &Context) -> Result<Self> {
         let home = Home::of(context);
         let (sessions, (memory, paused, failed)) = Sessions::observe_with(context, |claudes| {
-            let entries = claudes.iter().map(|claude| &claude.entry);
-            let failed = entries.filter(|entry| {
-                entry.cwd == home.0 && !entry.is_working() && login::failed_last_turn(context, entry)
+            let failed = claudes.iter().filter(|claude| {
+                claude.entry.cwd == home.0 && !claude.entry.is_working() && login::failed_last_turn(claude)
             });
-            (home.memory(context), home.is_paused(), failed.map(|entry| entry.pid).collect::<Vec<_>>())
+            (
+                home.memory(context),
+                home.is_paused(),
+                failed.map(|claude| claude.entry.pid).collect::<Vec<_>>(),
+            )
         })?;
         // By its directory first, so that a renamed hub is not started a second time.
         let at_home = sessions.at(&home.0);
@@ -69,7 +74,7 @@ impl Look {
             look.facts.logged_out = hub::asks_for_login(&look.screen(context));
         }
         if !look.facts.logged_out
-            && let Some(login) = login::status(context)
+            && let Some(login) = look.login(context).and_then(|whose| whose.status(context))
         {
             (look.facts.logged_out, look.facts.cannot_link) =
                 (!login.logged_in, login.rules_out_remote_control());
@@ -77,13 +82,20 @@ impl Look {
         Ok(look)
     }
 
-    /// Notes what a restart would lose although the hub is idle: a draft, a scheduled job, or a
-    /// conversation that goes on in the background.
+    /// Notes whether a restart would lose anything.
     pub fn mind_unsaved(&mut self, context: &Context) {
-        let Some((session, entry)) = self.session.as_ref().zip(self.entry()) else { return };
-        self.facts.in_use |= entry.parked_job_id.is_some()
-            || !stop::has_nothing_typed(context, session)
-            || schedule::has_job(entry, session.transcript(context).as_deref());
+        let live = self.session.as_ref().filter(|session| session.claude().is_some());
+        self.facts.in_use |=
+            live.is_some_and(|session| stake::of(context, &self.sessions, session, HUB_BY_TIMER).is_some());
+    }
+
+    /// Whose login the hub has.
+    pub fn login(&self, context: &Context) -> Option<login::Whose> {
+        let session = self.session.as_ref()?;
+        let own = session
+            .conversation()
+            .and_then(|(id, place)| Recipe::again(context, id, place, Some(session)).ok());
+        own.or_else(|| Recipe::usual(context).ok())?.login(context)
     }
 
     pub fn state(&self) -> HubState {
@@ -132,7 +144,7 @@ impl Look {
     pub fn report(&self, context: &Context, created: bool) -> HubUp {
         let HubStatus { slug, session_id, tmux, path, bridge, .. } = self.status(context);
         let transcript =
-            self.entry().map(|entry| transcript::predicted(context, &entry.cwd, &entry.session_id));
+            self.session.as_ref().and_then(Session::claude).map(|claude| claude.predicted_transcript());
         HubUp {
             slug,
             state: hub::state(&Facts { braked: false, ..self.facts }),

@@ -5,7 +5,6 @@ use crate::host::claude::turns::Followed;
 use crate::host::claude::typing::{DRAWING_MS, View};
 use crate::host::claude::{summary, typing};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::{clock, failpoint, tmux};
 use crate::rules::input_box::{InputBox, input_box};
 use crate::rules::message::{Input, Message};
@@ -14,6 +13,7 @@ use crate::rules::text::last_lines;
 use crate::rules::turn;
 use crate::session::delivery::Delivery;
 use crate::session::follow::{Waiter, activity, backgrounded};
+use crate::session::hold::Hold;
 use crate::session::observe::Session;
 use std::path::Path;
 use std::time::Duration;
@@ -67,7 +67,7 @@ pub fn deliver<'a>(
             })?;
         } else if lock.is_none() {
             // From the next look until the message has arrived, this keeps out other senders and the reaper.
-            lock = Some(Lock::place(context, &followed.entry().cwd)?);
+            lock = Some(Hold::take(context, &followed.entry().cwd)?);
         } else if let Some(view) = empty_box(context, session, &followed)? {
             failpoint::reach("send-checked");
             let mut delivery = Delivery::new(slug, message, followed);

@@ -2,39 +2,40 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context as _;
 
+use super::hold::{Claim, Hold};
 use super::observe::{Session, Sessions, State};
+use super::spec::{Prepared, Recipe};
 use super::{ready, stop, trust, unlisted};
-use crate::api::new::Launched;
+use crate::api::new::{Began, Launched};
 use crate::api::{Code, Result, SessionId, Slug};
+use crate::host::claude::account::{self, Account};
+use crate::host::claude::plugin;
 use crate::host::claude::registry::Claude;
-use crate::host::claude::transcript;
 use crate::host::claude::trust::is_trusted;
-use crate::host::context::{Context, PROGRAM_DIR};
-use crate::host::{failpoint, files, records, scratch, tmux};
-use crate::rules::launch::{self, Arguments};
+use crate::host::context::Context;
+use crate::host::{failpoint, files, own, records, scratch, tmux};
+use crate::rules::launch::{self, Arguments, Handover, Tools};
 use crate::rules::pane::Start;
-use crate::rules::record::{Fate, Options, Seat};
+use crate::rules::record::{Fate, Seat};
 use crate::rules::settings::Key;
 use crate::rules::slug;
 use crate::rules::text::{shell_line, shell_path};
 
-/// The caller holds the lock of the place, and that of a conversation that already exists,
-/// until the launch is ready.
 #[derive(Clone)]
 pub struct Launch<'a> {
+    /// Both are kept until claude is registered, which is when others can see that it has them.
+    pub hold: &'a Hold,
+    pub claim: &'a Claim,
     /// For a new tmux session. If the name is taken, a hash is added.
     pub slug: &'a Slug,
-    pub place: &'a Path,
-    pub id: &'a SessionId,
     pub start: Start,
+    pub recipe: Recipe,
     pub prompt: Option<&'a str>,
-    pub options: Options,
     pub hub: bool,
-    /// The id was drawn just now, so no process can have it.
-    pub is_new_id: bool,
     /// The session whose pane is replaced, which the caller has vacated. None makes a new session.
     pub replaces: Option<&'a Session>,
 }
@@ -43,6 +44,7 @@ pub struct Launch<'a> {
 pub struct Started {
     pub slug: Slug,
     seat: Seat,
+    account: Arc<Account>,
     /// ccs trusted the directory for this launch.
     granted_trust: bool,
 }
@@ -68,13 +70,12 @@ pub fn ensure_unheld(sessions: &Sessions, id: &SessionId, replaced: Option<&Sess
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(slug: &'a Slug, place: &'a Path, id: &'a SessionId, start: Start) -> Self {
-        let options = Options::default();
-        Self { slug, place, id, start, prompt: None, options, hub: false, is_new_id: false, replaces: None }
+    pub fn new(hold: &'a Hold, claim: &'a Claim, slug: &'a Slug, start: Start, recipe: Recipe) -> Self {
+        Self { hold, claim, slug, start, recipe, prompt: None, hub: false, replaces: None }
     }
 
     /// Starts claude, and returns once it takes input.
-    pub fn run(&self, context: &Context, sessions: &Sessions) -> Result<Launched> {
+    pub fn run(mut self, context: &Context, sessions: &Sessions) -> Result<Launched> {
         let started = self.start(context, sessions)?;
         self.finish(context, &started)
     }
@@ -82,7 +83,8 @@ impl<'a> Launch<'a> {
     /// Waits for a launch that was started.
     pub fn finish(&self, context: &Context, started: &Started) -> Result<Launched> {
         // Another claude that writes its settings without the lock can drop the trust before this one reads it.
-        let lost_trust = || started.granted_trust && is_trusted(context, self.place).is_ok_and(|is| !is);
+        let lost_trust =
+            || started.granted_trust && is_trusted(&started.account, &self.hold.place).is_ok_and(|is| !is);
         let error = match self.ready(context, started) {
             Err(error) if lost_trust() => error,
             launched => return launched,
@@ -91,86 +93,107 @@ impl<'a> Launch<'a> {
         let is_stuck =
             |now: &&Session| now.pane.pid == Some(started.seat.pid) && now.state == State::Starting;
         let session = sessions.managed.iter().find(is_stuck).ok_or(error)?;
-        vacate(context, &sessions, session)?;
-        let again = Launch { replaces: Some(session), ..self.clone() };
-        again.ready(context, &again.start(context, &sessions)?)
+        stop::vacate(context, self.hold, &sessions, session)?;
+        let mut again = Launch { replaces: Some(session), ..self.clone() };
+        let started = again.start(context, &sessions)?;
+        again.ready(context, &started)
     }
 
-    fn ready(&self, context: &Context, started: &Started) -> Result<Launched> {
-        let pane = ready::Expected {
-            slug: &started.slug,
-            id: &started.seat.pane,
-            pid: started.seat.pid,
-            place: self.place,
-        };
-        let claude = ready::wait(context, &pane, self.prompt.is_some())?;
-        Ok(launched(context, &started.slug, &claude, true))
+    fn ready(&self, context: &Context, Started { slug, seat, account, .. }: &Started) -> Result<Launched> {
+        let place = &self.hold.place;
+        let expected = ready::Expected { slug, id: &seat.pane, pid: seat.pid, place, account };
+        let claude = ready::wait(context, &expected, self.prompt.is_some())?;
+        // A wrapper has chosen another account.
+        if claude.account != *account {
+            context.or_warn(account::note(context, &claude.account));
+            let projects = claude.account.for_record(context);
+            context
+                .or_warn(records::put(context, &self.claim.id, place, |record| record.projects = projects));
+        }
+        let began = if self.start == Start::Fresh { Began::Afresh } else { Began::Resumed };
+        Ok(Launched {
+            created: true,
+            began,
+            prompted: self.prompt.is_some(),
+            ..found(context, slug, &claude)
+        })
     }
 
     /// Settles trust, starts the pane and records it. With [`Start::Asleep`], no claude is started.
-    pub fn start(&self, context: &Context, sessions: &Sessions) -> Result<Started> {
-        if !self.is_new_id && self.start != Start::Asleep {
-            unlisted::ensure_none_holds(context, self.id, self.place, self.replaces)?;
+    pub fn start(&mut self, context: &Context, sessions: &Sessions) -> Result<Started> {
+        let (id, place, is_asleep) = (&self.claim.id, &self.hold.place, self.start == Start::Asleep);
+        if !self.claim.is_new() && !is_asleep {
+            unlisted::ensure_none_holds(context, id, place, self.replaces)?;
         }
-        let claude = (self.start != Start::Asleep).then(|| context.program(Key::ClaudeBin)).transpose()?;
-        let granted_trust = claude.is_some() && trust::settle(context, self.place)?;
-        let script = self.script(context, claude)?;
-        failpoint::reach("launch-prepared");
-        let (slug, seat) = self
-            .start_pane(context, sessions, &script)
-            .inspect_err(|_| drop(std::fs::remove_file(&script)))?;
-        let started = Started { slug, seat, granted_trust };
-        tracing::info!(slug = %started.slug, id = %self.id, start = ?self.start, "started a pane");
-        failpoint::reach("launch-started");
-        context.or_warn(records::put(context, self.id, self.place, |record| {
-            record.slug = Some(started.slug.clone());
-            record.fate = Some(if self.start == Start::Asleep { Fate::Asleep } else { Fate::Running });
-            (record.options, record.hub, record.seat) =
-                (self.options.clone(), self.hub, Some(started.seat.clone()));
-        }));
-        context.or_warn(records::undismiss(context, self.id));
-        Ok(started)
-    }
-
-    /// Without `claude`, the script is that of a sleeping pane.
-    fn script(&self, context: &Context, claude: Option<PathBuf>) -> Result<PathBuf> {
-        let client = PROGRAM_DIR.join("ccs");
-        let command = if let Some(claude) = claude {
-            // Claude Code goes back to the note that a conversation began with at every resume.
-            let was_promoted = || {
-                let record = (self.start == Start::Resumed).then(|| records::find(context, self.id).ok()?);
-                record.flatten().is_some_and(|record| record.promoted_from.is_some())
-            };
-            let arguments = Arguments {
-                start: self.start,
-                id: self.id,
-                slug: self.slug,
-                hub: self.hub,
-                scratch: scratch::is_scratch(context, self.place),
-                new_note: was_promoted(),
-                model: self.options.model.as_deref(),
-                prompt: self.prompt,
-                client: &client,
-            };
-            format!("{} {}", shell_path(&claude), shell_line(&arguments.list(&context.settings)))
+        let Prepared { env, account } = self.recipe.prepare(context, self.slug, place)?;
+        let client = own::client(context);
+        let command = if is_asleep {
+            launch::asleep(self.slug, place)
         } else {
-            launch::asleep(&client, self.slug, self.place)
+            self.command(context, &account, &client)?
         };
-        let script = launch::script(&context.caller.env, &context.settings, self.place, &command);
-        let directory = scripts(context);
-        files::make_private_dir(&directory)?;
-        let write = || -> anyhow::Result<PathBuf> {
-            let mut file = tempfile::Builder::new().prefix("").tempfile_in(&directory)?;
-            file.write_all(script.as_bytes())?;
-            Ok(file.keep()?.1)
-        };
-        Ok(write().with_context(|| format!("cannot write in {}", directory.display()))?)
+        let granted_trust = !is_asleep && trust::settle(context, &account, place)?;
+        // Both come before the pane, or a crash would leave a session that comes back without its restrictions.
+        account::note(context, &account)?;
+        let options = self.recipe.store(context, id)?;
+        let script = write_script(
+            context,
+            &launch::script(&Tools { client: &client, tmux: context.tmux_program()? }, id, place, &command),
+        )?;
+        failpoint::reach("launch-prepared");
+
+        let handover = Handover { id: id.clone(), env, umask: self.recipe.spec.umask };
+        let (slug, seat) = self.start_pane(context, sessions, &script, &handover).inspect_err(|_| {
+            let _ = std::fs::remove_file(&script);
+            self.claim.is_new().then(|| crate::host::specs::remove(context, id));
+        })?;
+        tracing::info!(%slug, %id, start = ?self.start, "started a pane");
+        failpoint::reach("launch-started");
+
+        context.or_warn(records::put(context, id, place, |record| {
+            (record.slug, record.seat) = (Some(slug.clone()), Some(seat.clone()));
+            record.fate = Some(if is_asleep { Fate::Asleep } else { Fate::Running });
+            (record.options, record.hub, record.projects) = (options, self.hub, account.for_record(context));
+        }));
+        context.or_warn(records::undismiss(context, id));
+        Ok(Started { slug, seat, account, granted_trust })
     }
 
-    fn start_pane(&self, context: &Context, sessions: &Sessions, script: &Path) -> Result<(Slug, Seat)> {
+    /// The line of the script that runs claude.
+    fn command(&self, context: &Context, account: &Account, client: &Path) -> Result<String> {
+        let (id, place, program) = (&self.claim.id, &self.hold.place, self.recipe.program(context)?);
+        // Claude Code goes back to the note that a conversation began with at every resume.
+        let record = (self.start == Start::Resumed).then(|| records::find(context, id).ok()?).flatten();
+        // Only the last `--append-system-prompt` counts, and a script may give one that ccs cannot see.
+        let is_script = files::read_start(&program, &mut [0; 2]) == Some(b"#!");
+        let is_taken = is_script || self.recipe.spec.has_flag("--append-system-prompt");
+        let note = launch::note(&context.settings, self.hub, scratch::is_scratch(context, place));
+        let (by_flag, by_hook) = if is_taken { ("", note.as_str()) } else { (note.as_str(), "") };
+        let arguments = Arguments {
+            start: self.start,
+            id,
+            slug: self.slug,
+            hub: self.hub,
+            note: by_flag,
+            new_note: record.is_some_and(|record| record.promoted_from.is_some()),
+            own: &self.recipe.arguments(context, account, place, self.start == Start::Resumed),
+            plugin: &plugin::ensure(context, client, by_hook)?,
+            prompt: self.prompt,
+        };
+        Ok(format!("enter {} {}", shell_path(&program), shell_line(&arguments.list(&context.settings))))
+    }
+
+    fn start_pane(
+        &self,
+        context: &Context,
+        sessions: &Sessions,
+        script: &Path,
+        handover: &Handover,
+    ) -> Result<(Slug, Seat)> {
         // The script ignores its arguments. They are there to be read from the pane's start command.
-        let program = ["/bin/sh", &script.to_string_lossy(), self.start.flag(), self.id];
-        let labels = &self.options.labels;
+        let command = ["/bin/sh", &script.to_string_lossy(), self.start.flag(), &self.claim.id];
+        let program = tmux::Program { command: &command, handover };
+        let labels = &self.recipe.options.labels;
         if let Some(session) = self.replaces {
             if *labels != session.labels() {
                 tmux::set_labels(context, &session.pane, labels)?;
@@ -180,19 +203,20 @@ impl<'a> Launch<'a> {
         }
         let create = |slug: Slug| {
             let name = format!("{}{slug}", context.settings.text(Key::Prefix));
-            let seat = tmux::new_session(context, &name, self.place, &program, labels, sessions.server_runs)?;
+            let seat =
+                tmux::new_session(context, &name, &self.hold.place, &program, labels, sessions.server_runs)?;
             Ok((slug, seat))
         };
-        create(sessions.free_slug(self.slug, self.place)).or_else(|error: crate::api::Error| {
+        create(sessions.free_slug(self.slug, &self.hold.place)).or_else(|error: crate::api::Error| {
             match &error.message {
                 // Another directory of the same name got there first. Or this one did, through a tmux
                 // command that outlived a killed server and its lock.
                 cause if cause.contains("duplicate session") && !self.hub => {
-                    if let Some(Session { slug, .. }) = Sessions::observe(context)?.at(self.place) {
+                    if let Some(Session { slug, .. }) = Sessions::observe(context)?.at(&self.hold.place) {
                         let message = format!("an earlier command has just started {slug} in that directory");
                         return Err(Code::Fail.error(message).hint("run the command again"));
                     }
-                    create(slug::with_hash(self.slug, self.place))
+                    create(slug::with_hash(self.slug, &self.hold.place))
                 }
                 // The server was exiting, its last session having just ended.
                 cause if cause.contains("server exited") || cause.contains("lost server") => {
@@ -204,42 +228,28 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// Makes a session's own pane free to be replaced, ending a claude that is stuck before registering.
-/// Fails if the pane is not one that ccs started, or if anything of the user's runs in it.
-pub fn vacate(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
-    if session.state == State::Starting {
-        unlisted::ensure_untorn(context, session)?;
-        return stop::end_claude(context, sessions, session);
-    }
-    stop::ensure_vacant(context, session)
+fn write_script(context: &Context, script: &str) -> Result<PathBuf> {
+    let directory = own::scripts(context);
+    files::make_private_dir(&directory)?;
+    let write = || -> anyhow::Result<PathBuf> {
+        let mut file = tempfile::Builder::new().prefix("").tempfile_in(&directory)?;
+        file.write_all(script.as_bytes())?;
+        Ok(file.keep()?.1)
+    };
+    Ok(write().with_context(|| format!("cannot write in {}", directory.display()))?)
 }
 
-/// What `new` says of a session.
-pub fn launched(context: &Context, slug: &Slug, Claude { entry, .. }: &Claude, created: bool) -> Launched {
+/// What `new` says of a session that was running already.
+pub fn found(context: &Context, slug: &Slug, claude: &Claude) -> Launched {
     Launched {
-        slug: slug.to_owned(),
-        session_id: entry.session_id.clone(),
-        path: entry.cwd.clone(),
+        slug: slug.clone(),
+        session_id: claude.entry.session_id.clone(),
+        path: claude.entry.cwd.clone(),
         tmux: format!("{}{slug}", context.settings.text(Key::Prefix)),
-        transcript: transcript::predicted(context, &entry.cwd, &entry.session_id),
-        created,
+        transcript: claude.predicted_transcript(),
+        created: false,
         running: true,
+        began: Began::Found,
+        prompted: false,
     }
-}
-
-/// Records how a session stands, with its labels. That also takes in one that the shell version started.
-pub fn remember(context: &Context, session: &Session, fate: Fate) -> Result<()> {
-    let Some((id, place)) = session.conversation() else { return Ok(()) };
-    let (seat, hub) = (tmux::seat(context, &session.pane)?, session.is_hub(context));
-    let used = session.transcript(context).is_some();
-    records::put(context, id, place, |record| {
-        (record.slug, record.fate, record.seat) = (Some(session.slug.clone()), Some(fate), Some(seat));
-        (record.options.labels, record.hub) = (session.labels(), hub);
-        record.used |= used;
-    })
-}
-
-/// Where a script waits for its pane, which removes it.
-pub fn scripts(context: &Context) -> PathBuf {
-    context.state_dir().join("launch")
 }

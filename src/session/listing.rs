@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::observe::{Session, Sessions};
 use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
 use crate::api::{Code, Labels, Result, SessionId, Status};
+use crate::host::claude::account::Account;
 use crate::host::claude::registry::Claude;
 use crate::host::claude::summary::{self, Summary};
 use crate::host::claude::{mcp, transcript};
@@ -28,10 +29,11 @@ impl Files {
     fn read(
         context: &Context,
         worktrees: &mut Worktrees,
+        account: &Account,
         (id, place): (&SessionId, &Path),
         long: bool,
     ) -> Self {
-        let transcript = transcript::predicted(context, place, id);
+        let transcript = transcript::predicted(account, place, id);
         let summary = long.then(|| summary::read(&transcript)).flatten();
         Self { transcript, worktree: worktrees.at(context, place), summary }
     }
@@ -57,8 +59,11 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
     }
     let mut worktrees = Worktrees::default();
     let (sessions, mut read) = Sessions::observe_with(context, |claudes| {
-        let read = |Claude { entry, .. }: &Claude| {
-            (entry.pid, Files::read(context, &mut worktrees, (&entry.session_id, &entry.cwd), params.long))
+        let read = |Claude { entry, account, .. }: &Claude| {
+            (
+                entry.pid,
+                Files::read(context, &mut worktrees, account, (&entry.session_id, &entry.cwd), params.long),
+            )
         };
         claudes.iter().map(read).collect::<HashMap<_, _>>()
     })?;
@@ -71,8 +76,9 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
         }
         let files = session.conversation().map(|conversation| {
             let early = session.entry().and_then(|entry| read.remove(&entry.pid));
-            let mut files =
-                early.unwrap_or_else(|| Files::read(context, &mut worktrees, conversation, params.long));
+            let mut files = early.unwrap_or_else(|| {
+                Files::read(context, &mut worktrees, &session.account, conversation, params.long)
+            });
             if matches!(session.pane.launch, Some((Start::Resumed, _))) {
                 files.follow(context, conversation, params.long);
             }

@@ -99,7 +99,7 @@ impl<'a> Occupancy<'a> {
                 && !self.dismissed.contains(&found.id)
                 && !self.records.iter().any(|record| record.id == found.id && record.fate.is_some())
         };
-        let transcripts = transcript::in_folder(&transcript::folder(context, place));
+        let transcripts = transcript::of_place(context, place);
         let Some(newest) = transcripts.first().filter(is_unsettled) else { return false };
         let last =
             || restorable::plan(context, RestorePlanParams { last: true, ..RestorePlanParams::default() });

@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 use super::observe::{Session, State};
 use crate::api::{Code, Error, Result, Slug, Status};
 use crate::host::changes::Changes;
+use crate::host::claude::account::Account;
 use crate::host::claude::registry::{self, Claude};
-use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::process::Process;
+use crate::host::process::Tree;
 use crate::host::{files, tmux};
 use crate::rules::pane::{self, Dialog, Start};
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
+use std::sync::Arc;
 
 /// How long a registered claude may go without a status, or without taking up its prompt. Old releases
 /// give no status, and a prompt that is a slash command leaves no trace.
@@ -28,6 +30,7 @@ pub struct Expected<'a> {
     pub id: &'a str,
     pub pid: u32,
     pub place: &'a Path,
+    pub account: &'a Arc<Account>,
 }
 
 /// A session's claude, once it has started.
@@ -38,25 +41,28 @@ pub fn of(context: &Context, session: &Session) -> Result<Claude> {
         return Ok(claude.clone());
     }
     let (pid, place) = (session.pane.pid.unwrap_or(0), session.place.as_deref().unwrap_or(Path::new(".")));
-    wait(context, &Expected { slug: &session.slug, id: &session.pane.id, pid, place }, false)
+    wait(
+        context,
+        &Expected { slug: &session.slug, id: &session.pane.id, pid, place, account: &session.account },
+        false,
+    )
 }
 
 /// With `prompted`, also waits until the first message is taken up, since `idle` shows before that too.
 pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude> {
     context.progress(format!("waiting for {} to start", pane.slug));
-    let directory = registry::directory(context);
+    let mut account = pane.account.clone();
     let mut changes = Changes::default();
-    changes.watch(&directory);
+    changes.watch(&account.sessions);
     let (began, limit) = (Instant::now(), context.settings.seconds(Key::NewTimeout));
     let (mut next_look, mut registered, mut others) = (Duration::from_millis(400), None, HashSet::new());
     loop {
         let (late, launching) = (began.elapsed() > limit, is_launching(pane.pid));
-        if let Some(claude) = find(&directory, pane.pid, &mut others) {
+        if let Some(claude) = find(&account, pane.pid, &mut others) {
             let entry = &claude.entry;
             let since: &mut Instant = registered.get_or_insert_with(Instant::now);
-            let has_begun = entry.prompted_at.is_some()
-                || entry.is_working()
-                || transcript::predicted(context, &entry.cwd, &entry.session_id).exists();
+            let has_begun =
+                entry.prompted_at.is_some() || entry.is_working() || claude.predicted_transcript().exists();
             if entry.waiting_for.as_deref() == Some("dialog open") && entry.prompted_at.is_none() && !prompted
             {
                 return Err(failure(context, pane, Cause::Dialog(Dialog::Other)));
@@ -75,9 +81,16 @@ pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude
             return Err(failure(context, pane, Cause::Exited));
         } else if late || began.elapsed() > next_look {
             next_look += (next_look / 2).min(Duration::from_secs(2));
+            let elsewhere =
+                Process::get(pane.pid).and_then(|pane| registry::in_pane(context, &Tree::read(), &pane));
+            if let Some(claude) = elsewhere.filter(|claude| claude.account != account) {
+                account = claude.account;
+                changes.watch(&account.sessions);
+                continue;
+            }
             match tmux::screen(context, pane.id).ok().as_deref().and_then(pane::dialog) {
                 // A dialog that came up just after registering is judged by the registry.
-                Some(_) if find(&directory, pane.pid, &mut others).is_some() => continue,
+                Some(_) if find(&account, pane.pid, &mut others).is_some() => continue,
                 Some(dialog) => return Err(failure(context, pane, Cause::Dialog(dialog))),
                 None if late => return Err(failure(context, pane, Cause::Late)),
                 None => {}
@@ -88,7 +101,7 @@ pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude
 }
 
 /// The claude in a pane. `others` collects the processes that are known to be elsewhere.
-fn find(directory: &Path, pane_pid: u32, others: &mut HashSet<u32>) -> Option<Claude> {
+fn find(account: &Arc<Account>, pane_pid: u32, others: &mut HashSet<u32>) -> Option<Claude> {
     let in_pane = |pid: &u32| {
         let Some(process) = (!others.contains(pid)).then(|| Process::get(*pid)).flatten() else {
             return false;
@@ -99,8 +112,9 @@ fn find(directory: &Path, pane_pid: u32, others: &mut HashSet<u32>) -> Option<Cl
             && process.lineage().take_while(|p| p.start >= since).any(|p| p.pid == pane_pid);
         below || !others.insert(*pid)
     };
-    let pids = files::entries(directory).filter_map(|file| registry::pid_of(file.file_name().as_ref()));
-    let claudes = pids.filter(in_pane).filter_map(|pid| registry::read(directory, pid));
+    let pids =
+        files::entries(&account.sessions).filter_map(|file| registry::pid_of(file.file_name().as_ref()));
+    let claudes = pids.filter(in_pane).filter_map(|pid| registry::read(account, pid));
     claudes.filter(|claude| !claude.entry.is_headless()).min_by_key(|claude| claude.process.start)
 }
 
@@ -127,7 +141,10 @@ fn failure(context: &Context, pane: &Expected, cause: Cause) -> Error {
         ),
         Cause::Dialog(Dialog::Trust) => (
             "asks whether to trust the directory".into(),
-            format!("answer it with {attach}, or run `ccs trust {place}` and then this command again"),
+            format!(
+                "answer it with {attach}, or run `{}ccs trust {place}` and then this command again",
+                pane.account.prefix(context)
+            ),
         ),
         Cause::Dialog(Dialog::FirstRun) => {
             ("has not been set up or logged in yet".into(), format!("finish that with {attach}"))

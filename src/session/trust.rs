@@ -1,18 +1,19 @@
 //! Which directories ccs trusts by itself before a launch.
 
 use crate::api::Result;
+use crate::host::claude::account::Account;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
-use crate::host::git::{self, linked};
+use crate::host::git::linked;
 use crate::host::scratch;
 use crate::rules::settings::Key;
 use std::path::Path;
 
 /// Before a launch: trusts a directory that is plainly the user's own, and warns of the dialog elsewhere.
 /// True if it is of the first kind, and was not trusted before.
-pub fn settle(context: &Context, place: &Path) -> Result<bool> {
-    if trust::is_trusted(context, place)? {
+pub fn settle(context: &Context, account: &Account, place: &Path) -> Result<bool> {
+    if trust::is_trusted(account, place)? {
         return Ok(false);
     }
     let main = linked::confirmed_main(place);
@@ -21,16 +22,12 @@ pub fn settle(context: &Context, place: &Path) -> Result<bool> {
         || Ghq::of(context)
             .map(|ghq| ghq.holds(place) || main.as_ref().is_some_and(|main| ghq.holds(main)))?;
     if is_own {
-        if trust::grant(context, place)? {
+        if trust::grant(context, account, place)? {
             context.warn(format!("marked {} as trusted", place.display()));
         }
         return Ok(true);
     }
-    // Claude Code takes a parent's trust, but not from outside the repository.
-    let top = git::top(place);
-    let parents =
-        place.ancestors().skip(1).take_while(|parent| top.is_none_or(|top| parent.starts_with(top)));
-    if !trust::is_any_trusted(context, parents.chain(main.as_deref()))? {
+    if !trust::covers(account, place)? {
         context
             .warn(format!("{} is not trusted, so Claude Code will show its trust dialog", place.display()));
     }

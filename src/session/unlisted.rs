@@ -4,12 +4,13 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::launch;
 use super::observe::Session;
 use crate::api::{Code, Result, SessionId};
+use crate::host::claude::account;
 use crate::host::claude::registry;
 use crate::host::clock;
 use crate::host::context::Context;
+use crate::host::own;
 use crate::host::process::{Process, Tree};
 use crate::rules::pane::Start;
 use crate::rules::settings::Key;
@@ -36,8 +37,7 @@ pub fn ensure_none_holds(
 }
 
 fn holder(context: &Context, id: &SessionId, place: &Path, own_pane: Option<u32>) -> Option<Process> {
-    let (directory, scripts, program) =
-        (registry::directory(context), launch::scripts(context), context.path(Key::ClaudeBin));
+    let (scripts, program) = (own::scripts(context), context.path(Key::ClaudeBin));
     let tree = std::cell::LazyCell::new(Tree::read);
     let may_hold = |process: &Process| {
         // A tmux server keeps the arguments and the directory of the launch that started it.
@@ -57,20 +57,19 @@ fn holder(context: &Context, id: &SessionId, place: &Path, own_pane: Option<u32>
         // The arguments go stale at `/clear`, so an entry that can be read overrules them.
         let has_moved_on = || {
             let family = std::iter::once(process.clone()).chain(tree.below(process.pid, |_| false));
-            let mut claudes = family.filter_map(|member| registry::read(&directory, member.pid));
+            let mut claudes = family.filter_map(|member| registry::find(context, member.pid));
             claudes.next().is_some_and(|claude| claude.entry.session_id != id)
         };
-        (is_claude && is_torn(&directory, process))
-            || ((is_claude || is_launch) && was_given && !has_moved_on())
+        (is_claude && is_torn(context, process)) || ((is_claude || is_launch) && was_given && !has_moved_on())
     };
     Process::all().into_iter().find(may_hold)
 }
 
 /// Fails if a session only looks stuck before registering, while its claude may be in the middle of a turn.
-pub fn ensure_untorn(context: &Context, session: &Session) -> Result<()> {
-    let (directory, slug) = (registry::directory(context), &session.slug);
+pub fn ensure_untorn(session: &Session) -> Result<()> {
+    let (directory, slug) = (&session.account.sessions, &session.slug);
     let below = session.pane.pid.map(|pid| Tree::read().below(pid, Process::is_tmux)).unwrap_or_default();
-    if !below.iter().any(|process| has_entry(&directory, process)) {
+    if !below.iter().any(|process| has_entry(directory, process)) {
         return Ok(());
     }
     Err(Code::Occupied
@@ -83,8 +82,11 @@ pub fn ensure_untorn(context: &Context, session: &Session) -> Result<()> {
         )))
 }
 
-fn is_torn(directory: &Path, process: &Process) -> bool {
-    has_entry(directory, process) && registry::read(directory, process.pid).is_none()
+fn is_torn(context: &Context, process: &Process) -> bool {
+    let is_unreadable = |account: &_| registry::read(account, process.pid).is_none();
+    account::known(context)
+        .iter()
+        .any(|account| has_entry(&account.sessions, process) && is_unreadable(account))
 }
 
 /// A file that is older than the process was left by an earlier one with its pid.

@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
+use super::hold::Hold;
 use super::launch::{self, Launch};
 use super::observe::{Session, Sessions, State};
+use super::spec::{Recipe, start_for};
+use super::stop;
 use crate::api::new::Launched;
 use crate::api::{Code, Result, SessionId};
-use crate::host::claude::summary;
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::process::Process;
 use crate::host::records;
 use crate::rules::pane::Start;
-use crate::rules::record::{Options, Record};
+use crate::rules::record::Record;
 
-/// Returns once claude takes input. The caller holds the lock of the session's place.
-pub fn run(context: &Context, session: &Session) -> Result<Launched> {
+/// Returns once claude takes input.
+pub fn run(context: &Context, hold: &Hold, session: &Session) -> Result<Launched> {
     let slug = &session.slug;
     let Some((id, place)) = session.conversation() else {
         let hint =
@@ -31,12 +32,12 @@ pub fn run(context: &Context, session: &Session) -> Result<Launched> {
             .error(message)
             .hint(format!("put it back, or end the session with `ccs kill {slug}`")));
     }
-    let _conversation = Lock::conversation(context, id)?;
+    let claim = hold.claim(context, id)?;
     let sessions = Sessions::observe(context)?;
     // The user may have started claude there by hand since the caller looked.
     let session = sessions.find(slug)?;
     if let Some(claude) = session.claude() {
-        return Ok(launch::launched(context, slug, claude, false));
+        return Ok(launch::found(context, slug, claude));
     }
     launch::ensure_unheld(&sessions, id, Some(session))?;
     if let Some(other) = sessions.at(place).filter(|other| other.is_running() && other.slug != *slug) {
@@ -52,35 +53,13 @@ pub fn run(context: &Context, session: &Session) -> Result<Launched> {
     if session.state == State::Stopped {
         warn_of_newer(context, &sessions, &records, place, id);
     }
-    let options = Options {
-        labels: session.labels(),
-        ..record.map(|record| record.options.clone()).unwrap_or_default()
-    };
-    launch::vacate(context, &sessions, session)?;
+    let recipe = Recipe::again(context, id, place, Some(session))?;
+    recipe.program(context)?;
+    stop::vacate(context, hold, &sessions, session)?;
     let (hub, replaces) = (session.is_hub(context), Some(session));
     let launched =
-        Launch { options, hub, replaces, ..Launch::new(slug, place, id, start) }.run(context, &sessions)?;
+        Launch { hub, replaces, ..Launch::new(hold, &claim, slug, start, recipe) }.run(context, &sessions)?;
     Ok(Launched { created: false, ..launched })
-}
-
-/// How a known conversation comes back: resumed, or begun again under its id if it was never `used`.
-pub fn start_for(context: &Context, place: &Path, id: &SessionId, used: bool) -> Result<Start> {
-    match transcript::find(context, place, id) {
-        Some(file) => match summary::read(&file).and_then(|summary| summary.moved_to) {
-            None => Ok(Start::Resumed),
-            Some(later) => Err(Code::Backgrounded
-                .error(format!("conversation {id} went on in the background, as {later}"))
-                .hint("find it with `claude agents`, or name it to `ccs restore` with --session-id")),
-        },
-        // An empty conversation under the old id would hide the loss.
-        None if used || transcript::in_history(context, id) => Err(Code::NoTranscript
-            .error(format!("the transcript of conversation {id} is gone, so it cannot be resumed"))
-            .hint(format!(
-                "put back {}, or `ccs kill` the session and start anew",
-                transcript::predicted(context, place, id).display()
-            ))),
-        None => Ok(Start::Fresh),
-    }
 }
 
 /// A later conversation in the place that ccs never heard of, as after a `/clear` with hooks off.
@@ -95,7 +74,7 @@ fn newer(
         records.iter().any(|record| record.id == id)
             || sessions.claudes().any(|claude| claude.entry.session_id == id)
     };
-    let transcripts = transcript::in_folder(&transcript::folder(context, place));
+    let transcripts = transcript::of_place(context, place);
     transcripts.into_iter().take_while(|other| other.id != id).find(|other| !is_known(&other.id))
 }
 

@@ -12,7 +12,8 @@ The last user text picks the answer:
 
 Several lines with RUN or TOOL make one message with several calls.
 A tool result is answered with "done". Each request adds a line to LOG: {"time", "kind", "model",
-"text", "history", "results", "system"}. `kind` is "prompt", "tool_result" or "side" (titles etc.),
+"text", "history", "results", "system", "context", "effort", "tools"}. `context` is all that the model is
+told, as JSON. `kind` is "prompt", "tool_result" or "side" (titles etc.),
 `history` is every user text in the request, and `results` is the tool results that it delivers.
 """
 
@@ -63,6 +64,9 @@ def describe(request):
         "history": [t for content in users for t in texts_of(content)],
         "results": results,
         "system": "\n".join(texts_of(request.get("system", ""))),
+        "context": json.dumps([request.get("system"), request.get("messages")], ensure_ascii=False),
+        "effort": request.get("output_config", {}).get("effort"),
+        "tools": [tool.get("name") for tool in request.get("tools", [])],
     }
 
 

@@ -1,4 +1,4 @@
-//! Command hooks from `--settings`.
+//! Command hooks from `--settings` and `--plugin-dir`.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -8,16 +8,21 @@ use serde_json::{Value, json};
 use crate::transcript::Transcript;
 use crate::{control, cwd, fail, read_json};
 
-pub struct Hooks(Value);
+pub struct Hooks(Vec<Value>);
 
 impl Hooks {
-    pub fn load(settings: Option<&str>) -> Self {
-        let Some(settings) = settings else { return Self(Value::Null) };
-        let parsed = serde_json::from_str(settings).unwrap_or_else(|_| read_json(settings.as_ref()));
-        if !parsed.is_object() {
-            fail(&format!("Error: Settings file not found: {settings}"));
-        }
-        Self(parsed["hooks"].clone())
+    pub fn load(settings: Option<&str>, plugins: &[String]) -> Self {
+        let given = |settings: &str| {
+            let parsed: Value =
+                serde_json::from_str(settings).unwrap_or_else(|_| read_json(settings.as_ref()));
+            if !parsed.is_object() {
+                fail(&format!("Error: Settings file not found: {settings}"));
+            }
+            parsed
+        };
+        let of_plugins =
+            plugins.iter().map(|plugin| read_json(format!("{plugin}/hooks/hooks.json").as_ref()));
+        Self(settings.map(given).into_iter().chain(of_plugins).collect())
     }
 
     pub fn session_start(&self, transcript: &Transcript, source: &str) {
@@ -36,7 +41,7 @@ impl Hooks {
             "session_id": transcript.id, "transcript_path": transcript.path, "cwd": cwd(),
             "hook_event_name": event, key: value,
         });
-        let groups = self.0[event].as_array().into_iter().flatten();
+        let groups = self.0.iter().filter_map(|source| source["hooks"][event].as_array()).flatten();
         let groups = groups.filter(|group| matches(group["matcher"].as_str().unwrap_or(""), value));
         for hook in groups.flat_map(|group| group["hooks"].as_array().into_iter().flatten()) {
             let command = hook["command"].as_str().expect("the hook is a command");

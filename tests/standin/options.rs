@@ -8,6 +8,7 @@ pub struct Options {
     pub resume: Option<String>,
     pub name: Option<String>,
     pub settings: Option<String>,
+    pub plugins: Vec<String>,
     pub prompt: Option<String>,
     pub remote_control: bool,
     pub print: bool,
@@ -30,7 +31,16 @@ impl Options {
                 "--settings" => options.settings = value(),
                 "--remote-control" => options.remote_control = value().is_some(),
                 "--print" | "-p" => options.print = true,
-                "--model" | "--append-system-prompt" | "--system-prompt-snapshot" | "--permission-mode" => {
+                "--plugin-dir" => options.plugins.extend(value()),
+                "--verbose" | "--allow-dangerously-skip-permissions" => {}
+                "--model"
+                | "--append-system-prompt"
+                | "--system-prompt-snapshot"
+                | "--permission-mode"
+                | "--effort"
+                | "--add-dir"
+                | "--mcp-config"
+                | "--disallowedTools" => {
                     value();
                 }
                 "--" => {

@@ -178,6 +178,7 @@ impl Session {
         match text.strip_prefix('!') {
             Some(command) => {
                 control::log("command", json!({"text": text}));
+                self.draw();
                 let _ = shell(command, &self.transcript.id).status();
             }
             None => self.submit(text.to_owned()),

@@ -17,7 +17,7 @@ pub fn run(options: Options) -> ! {
         fail(control::get("exit_at_start").as_str().unwrap_or("Error: the stand-in was told to exit"));
     }
     let transcript = choose_conversation(&options);
-    let hooks = Hooks::load(options.settings.as_deref());
+    let hooks = Hooks::load(options.settings.as_deref(), &options.plugins);
     let mut terminal = Terminal::open(!options.print);
     if !options.print {
         onboard(&mut terminal);

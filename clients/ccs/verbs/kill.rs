@@ -18,7 +18,7 @@ pub struct Args {
     /// End the session that this command runs in, unless it has uncommitted changes
     #[arg(long = "self", conflicts_with = "slug")]
     own: bool,
-    /// End it although it is working, is this command's own, or has uncommitted changes
+    /// End it even if it is working, holds unsent text, has a program in a pane, or is this command's own
     #[arg(short, long)]
     force: bool,
     /// Print JSON
@@ -36,7 +36,13 @@ pub fn run(Args { slug, own, force, json }: Args) -> Result<u8> {
     }
     output::line(format!("Ended {}.", killed.tmux.as_deref().unwrap_or("this Claude Code session")));
     if let Some(resume) = killed.resume {
-        output::line(format!("To open its conversation again: {resume}"));
+        if let Some(slug) = &killed.slug {
+            output::line(format!(
+                "To bring it back as it was: ccs restore {} --yes",
+                ccs::rules::text::shell_word(slug)
+            ));
+        }
+        output::line(format!("To open its conversation without ccs: {resume}"));
     }
     if killed.worktree.is_some() {
         output::line("Its worktree stays. `ccs gc` removes it once it is merged.");

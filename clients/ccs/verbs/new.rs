@@ -7,6 +7,8 @@ use ccs::rules::text::harmless_line;
 
 use super::attach;
 use crate::{arguments, client, output};
+use ccs::rules::chosen::{EFFORTS, MODES};
+use clap::builder::PossibleValuesParser;
 
 /// Start a session, or return the one that the directory has
 ///
@@ -40,6 +42,21 @@ pub struct Args {
     /// The model that claude uses
     #[arg(long)]
     model: Option<String>,
+    /// How claude asks for permission: plan, acceptEdits, manual, auto, dontAsk or bypassPermissions
+    #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(MODES), hide_possible_values = true)]
+    permission_mode: Option<String>,
+    /// How hard the model thinks
+    #[arg(long, value_name = "LEVEL", value_parser = PossibleValuesParser::new(EFFORTS))]
+    effort: Option<String>,
+    /// One more argument for claude, as in --arg=--add-dir=../lib; may be repeated
+    #[arg(long = "arg", value_name = "ARGUMENT", allow_hyphen_values = true)]
+    arguments: Vec<String>,
+    /// A variable for the session; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    env: Vec<String>,
+    /// Take the program, arguments and variables from ~/.config/ccs/profiles/NAME
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
     /// Never put this session to sleep
     #[arg(long)]
     keep_awake: bool,
@@ -51,7 +68,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { target, tmp, base, labels, session_id, prompt_file, model, keep_awake, words, start } = args;
+    let Args { target, tmp, base, labels, session_id, prompt_file, model, keep_awake, words, start, .. } =
+        args;
+    // The parser would quote a value that it refuses, and this one may be a secret.
+    let variable = |pair: &String| {
+        arguments::label(pair)
+            .map_err(|_| Code::Usage.error("--env takes KEY=VALUE").hint("put = after the name"))
+    };
     let prompt = prompt_file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file))?;
     let params = NewParams {
         target,
@@ -61,6 +84,11 @@ pub fn run(args: Args) -> Result<u8> {
         session_id: session_id.map(SessionId::new),
         labels: labels.into_iter().collect(),
         model,
+        permission_mode: args.permission_mode,
+        effort: args.effort,
+        args: args.arguments,
+        env: args.env.iter().map(variable).collect::<Result<_>>()?,
+        profile: args.profile,
         keep_awake,
     };
     start.check()?;

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::account::Account;
 use super::backward::Backward;
-use super::registry::Entry;
-use super::transcript;
+use super::registry::Claude;
 use crate::host::context::Context;
 use crate::host::run::Run;
-use crate::host::{files, launchd, tmux};
-use crate::rules::settings::{self, Key};
+use crate::host::{files, launchd};
+use crate::rules::settings::Environment;
+use crate::rules::settings::{self};
 use crate::rules::transcript::{Fact, may_hold_fact};
+use std::sync::Arc;
 
 /// Variables that log Claude Code in without a stored login.
 const CREDENTIALS: &[&str] = &[
@@ -46,45 +48,49 @@ impl Login {
     }
 }
 
-/// Asks claude, with the credentials that a session would get. This takes some 100 ms.
-/// None if it gave no answer, or could not see the login that a session would.
-pub fn status(context: &Context) -> Option<Login> {
-    let mut run = Run::new(context, &context.program(Key::ClaudeBin).ok()?, "claude auth status")
-        .args(["auth", "status"])
-        .limit(LIMIT);
-    // A session gets the tmux server's variables. The caller's count only where it would start that server.
-    if let Ok(of_tmux) = tmux::run(context, &[&["show-environment", "-g"]]) {
-        let value = |name: &str| of_tmux.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
-        for name in CREDENTIALS.iter().filter(|name| value(name).or(context.variable(name)).is_some()) {
-            run = run.env(name, value(name).unwrap_or(""));
-        }
+/// A claude as a session has it, which decides whose login counts.
+pub struct Whose {
+    pub program: PathBuf,
+    pub env: Environment,
+    pub account: Arc<Account>,
+}
+
+impl Whose {
+    /// Asks claude. This takes some 100 ms. None if it gave no answer, or could not see the login that a
+    /// session would.
+    pub fn status(&self, context: &Context) -> Option<Login> {
+        let run = Run::new(context, &self.program, "claude auth status")
+            .environment(&self.env)
+            .args(["auth", "status"]);
+        let login: Login =
+            serde_json::from_slice(&run.limit(LIMIT).directory(context.home()).output().ok()?.stdout).ok()?;
+        // A Mac keeps the login in the keychain, which sessions reach and a call over ssh does not.
+        let is_blind = !login.logged_in && self.has_traces() && launchd::lacks_keychain(context);
+        (!is_blind).then_some(login)
     }
-    let login: Login = serde_json::from_slice(&run.directory(context.home()).output().ok()?.stdout).ok()?;
-    // A Mac keeps the login in the keychain, which sessions reach and a call over ssh does not.
-    let is_blind = !login.logged_in && has_traces(context) && launchd::lacks_keychain(context);
-    (!is_blind).then_some(login)
+
+    /// Whether claude is logged out. It is asked only where there is no trace of a login.
+    pub fn is_missing(&self, context: &Context) -> bool {
+        !self.has_traces() && self.status(context).is_some_and(|login| !login.logged_in)
+    }
+
+    fn has_traces(&self) -> bool {
+        let names_one =
+            |text: String| text.contains("\"oauthAccount\"") || text.contains("\"primaryApiKey\"");
+        CREDENTIALS.iter().any(|name| settings::variable(&self.env, name).is_some())
+            || stored(&self.account).exists()
+            || files::read_text(&self.account.trust_file).ok().flatten().is_some_and(names_one)
+    }
 }
 
-/// Whether claude is logged out. It is asked only where there is no trace of a login.
-pub fn is_missing(context: &Context) -> bool {
-    !has_traces(context) && status(context).is_some_and(|login| !login.logged_in)
-}
-
-fn has_traces(context: &Context) -> bool {
-    let account = |text: String| text.contains("\"oauthAccount\"") || text.contains("\"primaryApiKey\"");
-    CREDENTIALS.iter().any(|name| context.variable(name).is_some())
-        || stored(context).exists()
-        || files::read_text(&context.path(Key::TrustFile)).ok().flatten().is_some_and(account)
-}
-
-fn stored(context: &Context) -> PathBuf {
-    context.absolute(settings::claude_home(&context.caller.env)).join(".credentials.json")
+fn stored(account: &Account) -> PathBuf {
+    account.home.join(".credentials.json")
 }
 
 /// Whether a running claude's last turn failed for want of a login, and nobody has logged in since.
 /// This is the only sign of a login that has expired or been revoked, and it starts no process.
-pub fn failed_last_turn(context: &Context, entry: &Entry) -> bool {
-    let Ok(mut lines) = Backward::open(&transcript::predicted(context, &entry.cwd, &entry.session_id)) else {
+pub fn failed_last_turn(claude: &Claude) -> bool {
+    let Ok(mut lines) = Backward::open(&claude.predicted_transcript()) else {
         return false;
     };
     let mut failed = false;
@@ -93,7 +99,7 @@ pub fn failed_last_turn(context: &Context, entry: &Entry) -> bool {
             Some(Fact::Answer { needs_login: false }) if !failed => return false,
             Some(Fact::Answer { .. }) => failed = true,
             Some(Fact::Request { at_ms, .. }) => {
-                let renewed = entry.started_at.max(files::modified_ms(&stored(context)));
+                let renewed = claude.entry.started_at.max(files::modified_ms(&stored(&claude.account)));
                 return failed && at_ms.is_none_or(|at| Some(at) >= renewed);
             }
             _ => {}

@@ -1,9 +1,12 @@
 //! Claude Code's own files. Their formats are internal, so unknown fields and broken lines are passed over.
 
+pub mod account;
 pub mod backward;
+pub mod chosen;
 pub mod login;
 pub mod mcp;
 pub mod places;
+pub mod plugin;
 pub mod registry;
 pub mod schedule;
 pub mod summary;

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use super::backward::Backward;
 use crate::host::context::Context;
 use crate::host::{files, scratch};
-use crate::rules::settings::Key;
 use crate::rules::transcript::{Fact, folder_name};
 
 /// Enough of a transcript's start to hold its first message, as a rule.
@@ -80,7 +79,10 @@ pub fn scratch_directories(context: &Context) -> Vec<PathBuf> {
         // With a dash, it may as well be a directory further down.
         (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric())).then(|| root.join(id))
     };
-    let mut places: Vec<_> = files::entries(&context.path(Key::ProjectsDir)).filter_map(place).collect();
+    let folders =
+        super::account::known(context).into_iter().flat_map(|account| files::entries(&account.projects));
+    let mut places: Vec<_> = folders.filter_map(place).collect();
     places.sort();
+    places.dedup();
     places
 }

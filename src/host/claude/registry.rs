@@ -7,12 +7,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+use super::account::{self, Account};
 use crate::api::{Result, SessionId, Status};
 use crate::host::context::Context;
 use crate::host::memo::Memo;
-use crate::host::process::Process;
+use crate::host::process::{Process, Tree};
 use crate::host::{clock, files};
-use crate::rules::settings::{self, Key};
+use crate::rules::environment::ACCOUNT;
+use crate::rules::settings::{self};
 
 /// An optional field whose type a later release may change. That must not hide a live process.
 fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<Option<T>, D::Error> {
@@ -88,12 +90,26 @@ impl Entry {
 pub struct Claude {
     pub entry: Arc<Entry>,
     pub process: Process,
+    pub account: Arc<Account>,
+}
+
+impl Claude {
+    /// The same process as the registry shows it now. None once it has exited.
+    pub fn again(&self) -> Option<Self> {
+        read(&self.account, self.process.pid).filter(|now| now.process.start == self.process.start)
+    }
+
+    /// Where its transcript is or will be, unless the conversation began elsewhere.
+    pub fn predicted_transcript(&self) -> PathBuf {
+        super::transcript::predicted(&self.account, &self.entry.cwd, &self.entry.session_id)
+    }
 }
 
 static ENTRIES: Memo<Arc<Entry>> = Memo::new();
 
-pub fn directory(context: &Context) -> PathBuf {
-    context.path(Key::SessionsDir)
+/// The canonical directories in which claudes register.
+pub fn directories(context: &Context) -> Vec<PathBuf> {
+    account::known(context).iter().map(|account| files::canonical_or_same(&account.sessions)).collect()
 }
 
 /// The pid that a registry file is named after.
@@ -101,17 +117,25 @@ pub fn pid_of(file: &Path) -> Option<u32> {
     file.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()
 }
 
+/// The running claudes of every account.
 pub fn live(context: &Context) -> Vec<Claude> {
-    let directory = directory(context);
-    files::entries(&directory)
-        .filter_map(|file| read(&directory, pid_of(file.file_name().as_ref())?))
-        .collect()
+    let (known, mut claudes) = (account::known(context), Vec::new());
+    for account in &known {
+        let pids = files::entries(&account.sessions).filter_map(|file| pid_of(file.file_name().as_ref()));
+        claudes.extend(pids.filter_map(|pid| read(account, pid)));
+    }
+    // Two accounts may share a registry through a link.
+    if known.len() > 1 {
+        claudes.sort_by_key(|claude| claude.process.pid);
+        claudes.dedup_by_key(|claude| claude.process.pid);
+    }
+    claudes
 }
 
 /// The claude with this pid, if it is registered and running.
-pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
+pub fn read(account: &Arc<Account>, pid: u32) -> Option<Claude> {
     let process = Process::get(pid)?;
-    let file = files::join(directory, &[&format!("{pid}.json")]);
+    let file = files::join(&account.sessions, &[&format!("{pid}.json")]);
     // Claude Code rewrites the file in place, so a read may catch it half written. One that has been
     // broken for a while will not mend, and must not slow every listing.
     let settled =
@@ -121,12 +145,29 @@ pub fn read(directory: &Path, pid: u32) -> Option<Claude> {
     };
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
-    (whole && entry.belongs_to(&process)).then_some(Claude { entry, process })
+    (whole && entry.belongs_to(&process)).then(|| Claude { entry, process, account: account.clone() })
 }
 
-/// As [`read`], from the registry that the process itself writes in, which need not be the caller's.
-pub fn read_own(process: &Process) -> Option<Claude> {
-    read(&process.cwd()?.join(settings::claude_home(&process.environment())).join("sessions"), process.pid)
+/// As [`read`], in whichever known account has it.
+pub fn find(context: &Context, pid: u32) -> Option<Claude> {
+    account::known(context).iter().find_map(|account| read(account, pid))
+}
+
+/// As [`find`], also in an account that only the process's own environment names.
+pub fn of_process(context: &Context, process: &Process) -> Option<Claude> {
+    find(context, process.pid).or_else(|| {
+        let env = process.environment();
+        let named =
+            settings::variable(&env, ACCOUNT).and_then(|directory| Some(process.cwd()?.join(directory)));
+        read(&Account::at(context, named.as_deref()), process.pid)
+    })
+}
+
+/// The claude in a pane that registers where nobody expected it, as when a wrapper chooses the account.
+pub fn in_pane(context: &Context, tree: &Tree, pane: &Process) -> Option<Claude> {
+    let below = tree.below(pane.pid, Process::is_tmux);
+    let claudes = below.iter().chain([pane]).filter_map(|process| of_process(context, process));
+    claudes.filter(|claude| !claude.entry.is_headless()).min_by_key(|claude| claude.process.start)
 }
 
 fn parse(file: &Path) -> Option<Entry> {

@@ -2,36 +2,36 @@
 
 use std::path::{Path, PathBuf};
 
+use super::account::{self, Account};
 use crate::api::SessionId;
 use crate::host::context::Context;
 use crate::host::files;
-use crate::rules::settings::{self, Key};
 use crate::rules::target::is_session_id;
 use crate::rules::transcript::folder_name;
+use std::sync::Arc;
 
 /// The folder for a directory's transcripts. Different directories may share one.
-pub fn folder(context: &Context, place: &Path) -> PathBuf {
-    context.path(Key::ProjectsDir).join(folder_name(place))
+pub fn folder(account: &Account, place: &Path) -> PathBuf {
+    account.projects.join(folder_name(place))
 }
 
 /// Where a conversation that began in `place` has its transcript.
-pub fn predicted(context: &Context, place: &Path, id: &SessionId) -> PathBuf {
-    below(&context.path(Key::ProjectsDir), place, id)
+pub fn predicted(account: &Account, place: &Path, id: &SessionId) -> PathBuf {
+    files::join(&account.projects, &[&folder_name(place), &[id, ".jsonl"].concat()])
 }
 
-/// As [`predicted`], in any directory of transcripts.
-pub fn below(projects: &Path, place: &Path, id: &SessionId) -> PathBuf {
-    files::join(projects, &[&folder_name(place), &[id, ".jsonl"].concat()])
-}
-
-/// The transcript, wherever it is. A conversation that was resumed elsewhere keeps its old file.
+/// The transcript, in whichever account and folder it is. A conversation that was resumed elsewhere keeps its
+/// old file.
 pub fn find(context: &Context, place: &Path, id: &SessionId) -> Option<PathBuf> {
-    let name = format!("{id}.jsonl");
-    let elsewhere = std::iter::once(()).flat_map(|()| files::entries(&context.path(Key::ProjectsDir)));
-    std::iter::once(folder(context, place))
-        .chain(elsewhere.map(|folder| folder.path()))
-        .map(|folder| folder.join(&name))
-        .find(|file| file.is_file())
+    let (name, known) = (format!("{id}.jsonl"), account::known(context));
+    let elsewhere = known.iter().flat_map(|account| files::entries(&account.projects));
+    let folders =
+        known.iter().map(|account| folder(account, place)).chain(elsewhere.map(|folder| folder.path()));
+    folders.map(|folder| folder.join(&name)).find(|file| file.is_file())
+}
+
+pub fn account_of(context: &Context, transcript: &Path) -> Option<Arc<Account>> {
+    account::known(context).into_iter().find(|account| transcript.starts_with(&account.projects))
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,22 +41,27 @@ pub struct Transcript {
     pub modified_ms: u64,
 }
 
-/// The transcripts in a folder, newest first.
-pub fn in_folder(folder: &Path) -> Vec<Transcript> {
+/// The transcripts in a directory's folder of each account, newest first.
+pub fn of_place(context: &Context, place: &Path) -> Vec<Transcript> {
     let transcript = |entry: std::fs::DirEntry| {
         let id =
             entry.file_name().to_str()?.strip_suffix(".jsonl").filter(|id| is_session_id(id))?.to_owned();
         let modified_ms = crate::host::clock::epoch_ms(entry.metadata().ok()?.modified().ok()?);
         Some(Transcript { id: SessionId::new(id), file: entry.path(), modified_ms })
     };
-    let mut transcripts: Vec<_> = files::entries(folder).filter_map(transcript).collect();
+    let entries =
+        account::known(context).into_iter().flat_map(|account| files::entries(&folder(&account, place)));
+    let mut transcripts: Vec<_> = entries.filter_map(transcript).collect();
     transcripts.sort_by(|a, b| (b.modified_ms, &b.id).cmp(&(a.modified_ms, &a.id)));
+    transcripts.dedup_by(|a, b| a.id == b.id);
     transcripts
 }
 
 /// Whether Claude Code's prompt history knows the conversation. It outlives a deleted transcript.
 pub fn in_history(context: &Context, id: &SessionId) -> bool {
-    let history = context.absolute(settings::claude_home(&context.caller.env)).join("history.jsonl");
     let is_prompt = |line: &str| line.contains(id.as_str()) && !line.starts_with(r#"{"display":"/"#);
-    files::read_lines(&history).is_ok_and(|history| history.lines().any(is_prompt))
+    let mut histories = account::known(context)
+        .into_iter()
+        .flat_map(|account| files::read_lines(&account.home.join("history.jsonl")));
+    histories.any(|history| history.lines().any(is_prompt))
 }

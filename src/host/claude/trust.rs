@@ -4,12 +4,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::account::{self, Account};
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
+use crate::host::git::{self, linked};
 use crate::host::lock::Lock;
 use crate::host::{clock, files};
 use crate::rules::json_edit;
-use crate::rules::settings::Key;
 
 /// Claude Code takes its lock for abandoned after this long.
 const STALE_LOCK_MS: u64 = 10_000;
@@ -35,12 +36,21 @@ fn read(file: &Path) -> Result<String> {
 }
 
 /// Whether the directory itself has been trusted.
-pub fn is_trusted(context: &Context, place: &Path) -> Result<bool> {
-    is_any_trusted(context, [place])
+pub fn is_trusted(account: &Account, place: &Path) -> Result<bool> {
+    is_any_trusted(account, [place])
 }
 
-pub fn is_any_trusted<'a>(context: &Context, places: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
-    let file = context.path(Key::TrustFile);
+/// Whether Claude Code works there without asking. It takes a parent's trust, but not from outside the
+/// repository, and a worktree has its main checkout's.
+pub fn covers(account: &Account, place: &Path) -> Result<bool> {
+    let top = git::top(place);
+    let main = top.and_then(linked::confirmed_main);
+    let above = place.ancestors().take_while(|above| top.is_none_or(|top| above.starts_with(top)));
+    is_any_trusted(account, above.chain(main.as_deref()))
+}
+
+fn is_any_trusted<'a>(account: &Account, places: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
+    let file = account.trust_file.clone();
     let document = read(&file)?;
     for place in places {
         if json_edit::get(&document, &key(place)).map_err(|cause| broken(&file, cause))? == Some("true") {
@@ -51,13 +61,13 @@ pub fn is_any_trusted<'a>(context: &Context, places: impl IntoIterator<Item = &'
 }
 
 /// Trusts a directory. False if it was trusted already.
-pub fn grant(context: &Context, place: &Path) -> Result<bool> {
-    let file = context.path(Key::TrustFile);
+pub fn grant(context: &Context, account: &Account, place: &Path) -> Result<bool> {
+    let file = account.trust_file.clone();
     // A claude that cannot get the lock at once may write without it. So ccs replaces only the content
     // that it edited, and reads its own back.
     let mut has_written = false;
     for _ in 0..MAX_ATTEMPTS {
-        if is_trusted(context, place)? {
+        if is_trusted(account, place)? {
             return Ok(has_written);
         }
         let _ours = Lock::file(context, &file)?;
@@ -85,15 +95,16 @@ fn remove_if_stale(lock: &Path) {
     }
 }
 
-/// Removes the file's [`SharedLock`] if Claude Code too would take it for abandoned.
-pub fn break_stale_lock(context: &Context) {
-    let file = context.path(Key::TrustFile);
-    let lock = lock_path(&file);
-    // Another server may be breaking it too, and taking it anew.
-    if is_stale(&lock)
-        && let Ok(_ours) = Lock::file(context, &file)
-    {
-        remove_if_stale(&lock);
+/// Removes each account's [`SharedLock`] if Claude Code too would take it for abandoned.
+pub fn break_stale_locks(context: &Context) {
+    for account in account::known(context) {
+        let lock = lock_path(&account.trust_file);
+        // Another server may be breaking it too, and taking it anew.
+        if is_stale(&lock)
+            && let Ok(_ours) = Lock::file(context, &account.trust_file)
+        {
+            remove_if_stale(&lock);
+        }
     }
 }
 

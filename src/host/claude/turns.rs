@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::account::Account;
 use super::backward::{Backward, MAX_LINE_BYTES};
 use super::registry::{self, Claude, Entry};
 use super::transcript;
@@ -89,9 +90,9 @@ pub struct Followed {
 impl Followed {
     /// Has `changes` report whatever may alter a look.
     pub fn new(context: &Context, claude: &Claude, changes: &mut Changes) -> Self {
-        let registry = files::canonical_or_same(&registry::directory(context));
+        let registry = files::canonical_or_same(&claude.account.sessions);
         changes.watch(&registry);
-        let transcript = locate(context, &claude.entry, changes);
+        let transcript = locate(context, &claude.account, &claude.entry, changes);
         Self { claude: claude.clone(), transcript, tail: Tail::default(), registry }
     }
 
@@ -101,8 +102,7 @@ impl Followed {
 
     /// Its entry as it is this instant; None once it has exited.
     pub fn current(&self) -> Option<Arc<Entry>> {
-        let now = registry::read(&self.registry, self.claude.process.pid)?;
-        (now.process.start == self.claude.process.start).then_some(now.entry)
+        Some(self.claude.again()?.entry)
     }
 
     /// Looks again. False once claude has exited.
@@ -115,12 +115,12 @@ impl Followed {
             }
             // When the directory changes, the transcript follows a moment after the entry.
             let has_moved = || {
-                let predicted = || transcript::predicted(context, &entry.cwd, &entry.session_id);
+                let predicted = || transcript::predicted(&self.claude.account, &entry.cwd, &entry.session_id);
                 !self.transcript.exists() && files::canonical_or_same(&predicted()) != self.transcript
             };
             if (&entry.session_id, &entry.cwd) != (&self.entry().session_id, &self.entry().cwd) || has_moved()
             {
-                self.transcript = locate(context, &entry, changes);
+                self.transcript = locate(context, &self.claude.account, &entry, changes);
             }
             self.claude.entry = entry;
             if !self.is_at_box() {
@@ -163,9 +163,9 @@ impl Followed {
     }
 }
 
-fn locate(context: &Context, entry: &Entry, changes: &mut Changes) -> PathBuf {
+fn locate(context: &Context, account: &Account, entry: &Entry, changes: &mut Changes) -> PathBuf {
     let found = transcript::find(context, &entry.cwd, &entry.session_id);
-    let path = found.unwrap_or_else(|| transcript::predicted(context, &entry.cwd, &entry.session_id));
+    let path = found.unwrap_or_else(|| transcript::predicted(account, &entry.cwd, &entry.session_id));
     let path = files::canonical_or_same(&path);
     path.parent().inspect(|folder| changes.watch(folder));
     path

@@ -25,6 +25,15 @@ pub struct Process {
     pub rss_kib: u64,
 }
 
+/// This process's umask, where the system would not tell it to another. Reading it changes it for a moment.
+pub fn own_umask() -> Option<u32> {
+    cfg!(not(target_os = "linux")).then(|| {
+        let mask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+        rustix::process::umask(mask);
+        mask.bits() as _
+    })
+}
+
 /// Changes at every boot.
 pub fn boot_id() -> &'static str {
     static BOOT: LazyLock<String> = LazyLock::new(|| system::boot_id().unwrap_or_default());
@@ -61,14 +70,21 @@ impl Process {
         system::epoch_ms(self.start)
     }
 
+    /// Its arguments, the empty ones too.
+    pub fn exact_arguments(&self) -> Vec<String> {
+        let words = system::arguments(self.pid).unwrap_or_default();
+        String::from_utf8_lossy(&words).split_terminator('\0').map(str::to_owned).collect()
+    }
+
     pub fn arguments(&self) -> Vec<String> {
-        let text = |word: &[u8]| String::from_utf8_lossy(word).into_owned();
-        system::arguments(self.pid)
-            .unwrap_or_default()
-            .split(|byte| *byte == 0)
-            .filter(|word| !word.is_empty())
-            .map(text)
-            .collect()
+        self.exact_arguments().into_iter().filter(|word| !word.is_empty()).collect()
+    }
+
+    /// None on a system that does not tell.
+    pub fn umask(&self) -> Option<u32> {
+        let status = std::fs::read(format!("/proc/{}/status", self.pid)).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        u32::from_str_radix(status.lines().find_map(|line| line.strip_prefix("Umask:"))?.trim(), 8).ok()
     }
 
     /// Whether any of its arguments holds this text, as a shell's `-c` may.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{fine, note, problem};
 use crate::api::doctor::Finding;
 use crate::api::{Result, VERSION};
-use crate::host::claude::{login, registry};
+use crate::host::claude::registry;
 use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::process::Process;
 use crate::host::run::Run;
@@ -15,6 +15,7 @@ use crate::host::{clock, files};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
 use crate::session::observe::{Sessions, State};
+use crate::session::spec::Recipe;
 
 /// The first release that reads commands from its standard input.
 const OLDEST_TMUX: [u32; 2] = [3, 2];
@@ -86,7 +87,7 @@ pub fn claude(context: &Context) -> Finding {
 
 pub fn login(context: &Context) -> Option<Finding> {
     context.program(Key::ClaudeBin).ok()?;
-    Some(match login::status(context) {
+    Some(match Recipe::usual(context).ok()?.login(context)?.status(context) {
         None => note("login", "claude did not say whether it is logged in", "claude auth status"),
         Some(login) if !login.logged_in => {
             problem("login", "Claude Code is not logged in", "claude auth login")
@@ -99,7 +100,7 @@ pub fn login(context: &Context) -> Option<Finding> {
 
 /// The registry's format is Claude Code's own business, and may change with any release.
 pub fn registry(context: &Context) -> Finding {
-    let directory = registry::directory(context);
+    let directory = context.path(Key::SessionsDir);
     let mut count = 0;
     for file in files::entries(&directory).map(|file| file.path()) {
         let Some(process) = registry::pid_of(&file).and_then(Process::get) else { continue };

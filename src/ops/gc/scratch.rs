@@ -6,10 +6,10 @@ use super::{item, not_a_candidate};
 use crate::api::gc::{GcItem, GcKind};
 use crate::api::{Result, Slug};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::scratch;
 use crate::rules::gc::Disposal;
 use crate::rules::slug;
+use crate::session::hold::Hold;
 use crate::session::observe::Sessions;
 use crate::session::occupancy::{Occupancy, Request};
 
@@ -50,7 +50,7 @@ pub fn remove(request: &Request, path: &Path) -> Result<Disposal> {
     let Some(place) = &scratch::all(context).into_iter().find(|place| place == path) else {
         return Ok(not_a_candidate());
     };
-    let _lock = Lock::place(context, place)?;
+    let _lock = Hold::take(context, place)?;
     let sessions = Sessions::observe(context)?;
     let verdict = judge(&Occupancy::read(request, &sessions, &[])?, place).unwrap_or_else(Disposal::changed);
     Ok(if verdict.is_remove() && !scratch::remove_if_empty(place)? { Disposal::changed() } else { verdict })

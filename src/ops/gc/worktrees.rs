@@ -12,12 +12,12 @@ use crate::api::gc::{GcItem, GcKind};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::git::{self, WORKTREES, linked};
-use crate::host::lock::Lock;
 use crate::host::records;
 use crate::rules::gc::Disposal;
 use crate::rules::gc::worktree::Obstacle;
 use crate::rules::record::Record;
 use crate::rules::settings::Key;
+use crate::session::hold::Hold;
 use crate::session::occupancy::{Occupancy, Request, objection_now};
 use crate::worktree::finished::{self, Finding, Finished, Judged, Repository, Worktree};
 
@@ -120,7 +120,7 @@ pub fn remove(request: &Request, known: &[PathBuf], path: &Path, planned: &GcIte
     let Some(top) = known.iter().find(|top| Some(*top) == planned.repo.as_ref()) else {
         return Ok(not_a_candidate());
     };
-    let _lock = Lock::place(context, &path.components().collect::<PathBuf>())?;
+    let _lock = Hold::take(context, &path.components().collect::<PathBuf>())?;
     let Some(repository) = Repository::open(context, top) else { return Ok(not_a_candidate()) };
     let Some(worktree) = repository.worktrees.iter().find(|worktree| worktree.path == path) else {
         return Ok(not_a_candidate());

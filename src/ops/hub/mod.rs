@@ -4,12 +4,12 @@ mod start;
 
 use std::time::{Duration, Instant};
 
+use self::start::Next;
 use self::start::Plan;
 use crate::api::attach::Attachment;
 use crate::api::hub::*;
 use crate::api::{Code, Error, Result};
 use crate::host::changes::Changes;
-use crate::host::claude::{login, registry};
 use crate::host::context::Context;
 use crate::host::hub::Home;
 use crate::host::lock::Lock;
@@ -17,8 +17,12 @@ use crate::host::{clock, failpoint};
 use crate::rules::hub::{self, Brake, Facts, Step};
 use crate::rules::record::Fate;
 use crate::rules::settings::Key;
+use crate::rules::stake::{HUB_BY_HAND, HUB_BY_TIMER};
+use crate::session::hold::Held;
+use crate::session::hold::Hold;
 use crate::session::hub::Look;
-use crate::session::{attach, launch, stop};
+use crate::session::vacancy;
+use crate::session::{attach, stop};
 
 pub fn status(context: &Context, _: HubStatusParams) -> Result<HubStatus> {
     Ok(Look::take(context)?.status(context))
@@ -47,7 +51,7 @@ pub fn up(context: &Context, params: HubUpParams) -> Result<HubUp> {
             (Lock::named(context, &name)?, !params.force)
         }
     };
-    let mut lock = Lock::place(context, &home.0)?;
+    let mut hold = Hold::take(context, &home.0)?;
     if params.force {
         release(context, home, "hub up --force")?;
     }
@@ -58,9 +62,9 @@ pub fn up(context: &Context, params: HubUpParams) -> Result<HubUp> {
     }
     if matches!(step(&look), Step::Relink | Step::AwaitLink) {
         // The hub stays open to `send` and `hub down` meanwhile.
-        drop(lock);
+        drop(hold);
         await_link(context, &look);
-        lock = Lock::place(context, &home.0)?;
+        hold = Hold::take(context, &home.0)?;
         let awaited = look.entry().map(|entry| entry.pid);
         look = Look::take(context)?;
         look.mind_unsaved(context);
@@ -71,45 +75,48 @@ pub fn up(context: &Context, params: HubUpParams) -> Result<HubUp> {
         Step::Leave | Step::AwaitLink => conclude(context, &look, false),
         Step::Refuse(state) => Err(refuse(context, &look, state)),
         Step::Start | Step::Relink => {
-            revive(context, &look).inspect_err(|error| home.log_once(context, "failed", &error.message))?;
-            settle(context, lock)
+            let revived = revive(context, hold, &look);
+            settle(context, revived.inspect_err(|error| home.log_once(context, "failed", &error.message))?)
         }
     }
 }
 
 pub fn restart(context: &Context, params: HubRestartParams) -> Result<HubUp> {
     let home = Home::of(context);
-    let lock = Lock::place(context, &home.0)?;
+    let hold = Hold::take(context, &home.0)?;
     let look = Look::glance(context)?;
-    let replace = || {
-        let plan = Plan::new(context, &look, params.resume)?;
-        release(context, &home, "hub restart")?;
-        start::end(context, &look)?;
-        plan.run(context, &look, "restart")
+    let replace = || -> Result<Hold> {
+        let plan = Plan::new(context, &hold, &look, if params.resume { Next::Resumed } else { Next::New })?;
+        let accepts = HUB_BY_HAND.or_forced(params.force);
+        let hold = start::end(context, hold, &look, accepts, Fate::Exited, || {
+            release(context, &home, "hub restart")
+        })?;
+        plan.run(context, &hold, &look, "restart").map(|()| hold)
     };
-    replace().inspect_err(|error| home.log_once(context, "failed", &error.message))?;
-    settle(context, lock)
+    settle(context, replace().inspect_err(|error| home.log_once(context, "failed", &error.message))?)
 }
 
-pub fn down(context: &Context, _: HubDownParams) -> Result<HubDown> {
+pub fn down(context: &Context, params: HubDownParams) -> Result<HubDown> {
     let home = Home::of(context);
-    let _lock = Lock::place(context, &home.0)?;
-    // The pause comes first: if the server dies below, the timer must not bring the hub back.
-    home.pause()?;
+    let hold = Hold::take(context, &home.0)?;
     let look = Look::glance(context)?;
     let id = look.session.as_ref().and_then(|session| session.id.clone());
-    if let Some(session) = &look.session {
-        context.or_warn(launch::remember(context, session, Fate::Ended));
-        context.or_warn(home.remember(context, |memory| {
-            memory.session_id = look.id();
-            memory.previous_session_id = Some(look.id().unwrap_or_default());
-        }));
-        start::end(context, &look)?;
-    }
+    // The pause comes before the signal: if the server dies after that, the timer must not bring the hub back.
+    let hold = start::end(context, hold, &look, HUB_BY_HAND.or_forced(params.force), Fate::Ended, || {
+        home.pause()?;
+        if look.session.is_some() {
+            context.or_warn(home.remember(context, |memory| {
+                memory.session_id = look.id();
+                memory.previous_session_id = Some(look.id().unwrap_or_default());
+            }));
+        }
+        Ok(())
+    })?;
     home.log(context, "paused", &format!("sessionId={}", look.id().unwrap_or_default()));
-    if let Some(session) = Look::glance(context)?.session.filter(|session| session.pane.launch.is_some()) {
-        match stop::ensure_vacant(context, &session) {
-            Ok(()) => stop::close_pane(context, &session)?,
+    let Look { session, sessions, .. } = Look::glance(context)?;
+    if let Some(session) = session.filter(|session| session.pane.launch.is_some()) {
+        match vacancy::ensure_vacant(context, &session) {
+            Ok(()) => stop::close_pane(context, &Held { session, sessions, hold })?,
             Err(error) => context.warn(format!("{}, so the pane stays", error.message)),
         }
     }
@@ -125,22 +132,24 @@ fn release(context: &Context, home: &Home, by: &str) -> Result<()> {
 }
 
 /// A start by `up`, which the brake counts. A hub that is still running keeps its conversation.
-fn revive(context: &Context, look: &Look) -> Result<()> {
+fn revive(context: &Context, mut hold: Hold, look: &Look) -> Result<Hold> {
     let home = &look.home;
-    let plan = Plan::new(context, look, look.entry().is_some())?;
+    let plan =
+        Plan::new(context, &hold, look, if look.entry().is_some() { Next::Resumed } else { Next::Revived })?;
     match look.session.as_ref().map(|session| (session, session.entry())) {
-        Some((session, Some(_))) => {
+        Some((_, Some(_))) => {
             failpoint::reach("hub-relink");
-            stop::end_claude_if(&look.sessions, session, || {
-                if stop::is_left_alone(context, session)? {
-                    return Ok(());
-                }
-                Err(Code::NoRc.error("the hub came into use just now, so it was not restarted"))
-            })?;
+            hold =
+                start::end(context, hold, look, HUB_BY_TIMER, Fate::Exited, || Ok(())).map_err(|error| {
+                    match error.code() {
+                        Code::StillRunning => error,
+                        _ => Code::NoRc.error("the hub came into use just now, so it was not restarted"),
+                    }
+                })?;
             home.log(context, "no-rc", "restarting the hub, which has no Remote Control link");
         }
         // Waiting for the user to leave the pane is no failed start.
-        Some((session, None)) if session.pane.launch.is_some() => stop::ensure_vacant(context, session)
+        Some((session, None)) if session.pane.launch.is_some() => vacancy::ensure_vacant(context, session)
             .map_err(|error| {
                 error.hint("look with `ccs hub attach`; the hub starts once the pane is free")
             })?,
@@ -149,11 +158,13 @@ fn revive(context: &Context, look: &Look) -> Result<()> {
     // The start is counted before it is made, or one that brings the server down would be tried for ever.
     let (brake, now) = (Brake::of(&context.settings), clock::now_ms() / 1000);
     home.remember(context, |memory| memory.restarts = brake.note(&memory.restarts, now))?;
-    plan.run(context, look, "start").inspect_err(|_| {
-        if brake.holds(&brake.note(&look.memory.restarts, now), false, now) {
-            give_up(context, home);
-        }
-    })
+    plan.run(context, &hold, look, if look.session.is_some() { "restart" } else { "start" })
+        .map(|()| hold)
+        .inspect_err(|_| {
+            if brake.holds(&brake.note(&look.memory.restarts, now), false, now) {
+                give_up(context, home);
+            }
+        })
 }
 
 fn give_up(context: &Context, home: &Home) {
@@ -162,31 +173,32 @@ fn give_up(context: &Context, home: &Home) {
 }
 
 /// After a start: asks about the login, which a new hub does not show, and waits for the link if one can come.
-fn settle(context: &Context, mut lock: Lock) -> Result<HubUp> {
+fn settle(context: &Context, mut hold: Hold) -> Result<HubUp> {
     let mut look = Look::take(context)?;
     if look.is_plainly_healthy() {
         let is_linked = look.entry().is_some_and(|entry| entry.bridge().is_some());
-        look.facts.logged_out = !is_linked && login::is_missing(context);
+        look.facts.logged_out =
+            !is_linked && look.login(context).is_some_and(|whose| whose.is_missing(context));
     }
     if matches!(hub::step(&Facts { braked: false, ..look.facts }), Step::Relink | Step::AwaitLink) {
-        drop(lock);
+        drop(hold);
         await_link(context, &look);
-        lock = Lock::place(context, &look.home.0)?;
+        hold = Hold::take(context, &look.home.0)?;
         look = Look::take(context)?;
     }
     let report = conclude(context, &look, true);
-    drop(lock);
+    drop(hold);
     report
 }
 
 /// Returns when the link is there, its claude is gone, or the time is up.
 fn await_link(context: &Context, look: &Look) {
-    let Some(pid) = look.entry().map(|entry| entry.pid) else { return };
+    let Some(claude) = look.session.as_ref().and_then(|session| session.claude()) else { return };
     context.progress("waiting for Remote Control");
-    let (directory, mut changes) = (registry::directory(context), Changes::default());
-    changes.watch(&directory);
+    let mut changes = Changes::default();
+    changes.watch(&claude.account.sessions);
     let (began, limit) = (Instant::now(), context.settings.seconds(Key::HubRcTimeout));
-    while registry::read(&directory, pid).is_some_and(|claude| claude.entry.bridge().is_none())
+    while claude.again().is_some_and(|claude| claude.entry.bridge().is_none())
         && !context.is_abandoned()
         && let Some(left) = limit.checked_sub(began.elapsed())
     {

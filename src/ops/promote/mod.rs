@@ -15,23 +15,28 @@ use self::checks::{destination, ensure_movable, source};
 use self::moving::{move_directory, move_transcripts, repair_worktrees};
 use crate::api::new::Launched;
 use crate::api::promote::PromoteParams;
-use crate::api::{Code, Result, SessionId, Slug, Status};
-use crate::host::claude::{registry, schedule, transcript, trust};
+use crate::api::{Code, Result, SessionId, Slug};
+use crate::host::claude::{schedule, transcript, trust};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
 use crate::host::{failpoint, records, scratch, tmux};
-use crate::rules::record::{Fate, Options, Record};
+use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
-use crate::rules::text::{shell_path, shell_word};
+use crate::rules::stake::PROMOTE;
+use crate::rules::text::shell_path;
+use crate::session::hold::{Held, Hold};
 use crate::session::launch::{self, Launch};
 use crate::session::observe::{Session, Sessions, State};
-use crate::session::{ready, stop, target, wake};
+use crate::session::remember::remember;
+use crate::session::spec::{self, Recipe};
+use crate::session::stop::Ending;
+use crate::session::vacancy;
+use crate::session::{ready, stop, target};
 
 pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     let to = &destination(context, &params.directory)?;
     let from = &source(context, &params.slug, to)?;
     // Everyone else takes one place's lock at a time, and a destination is never another call's source.
-    let _places = (Lock::place(context, from)?, Lock::place(context, to)?);
+    let (left, hold) = (Hold::take(context, from)?, Hold::take(context, to)?);
     let record_in =
         |place: &Path, records: &[Record]| records.iter().rfind(|record| record.path == place).cloned();
     let (sessions, records) = (Sessions::observe(context)?, records::launched(context)?);
@@ -50,26 +55,31 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
         && let Ok(claude) = ready::of(context, running)
         && is_recorded
     {
-        context.or_warn(launch::remember(context, running, Fate::Running));
-        return Ok(launch::launched(context, &running.slug, &claude, false));
+        context.or_warn(remember(context, running, Fate::Running));
+        return Ok(launch::found(context, &running.slug, &claude));
     }
-    let newest = |place| transcript::in_folder(&transcript::folder(context, place)).into_iter().next();
+    let newest = |place| transcript::of_place(context, place).into_iter().next();
     let id = (session.and_then(|session| session.id.clone()))
         .or_else(|| Some(record_in(from, &records).or(record_in(to, &records).filter(|_| has_moved))?.id))
         .or_else(|| Some(newest(from)?.id))
         .unwrap_or_else(SessionId::random);
     let record = records.iter().find(|record| record.id == id);
-    let mut options: Options = record.map(|record| record.options.clone()).unwrap_or_default();
-    options.labels = session.map_or(options.labels, Session::labels);
+    let recipe = Recipe::again(context, &id, from, session)?;
+    let account = recipe.account(context);
 
     // What can be refused is refused before anything is stopped.
-    let _conversation = Lock::conversation(context, &id)?;
+    let claim = hold.claim(context, &id)?;
     launch::ensure_unheld(&Sessions::observe(context)?, &id, session)?;
-    context.program(Key::ClaudeBin)?;
-    let is_trusted = trust::is_trusted(context, from)?;
+    recipe.program(context)?;
+    let is_trusted = trust::is_trusted(&account, from)?;
     let used = record.is_some_and(|record| record.used);
-    wake::start_for(context, from, &id, used)?;
-    session.map(|session| stop(context, &sessions, session)).transpose()?;
+    spec::start_for(context, from, &id, used)?;
+    let _left = match session {
+        Some(session) => {
+            stop(context, Held { session: session.clone(), sessions: sessions.clone(), hold: left })?
+        }
+        None => left,
+    };
     failpoint::reach("promote-stopped");
 
     if has_moved {
@@ -83,12 +93,12 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     move_transcripts(context, from, to);
     repair_worktrees(context, from, to);
     // It is the same directory, with the same content, that was trusted under its old name.
-    if is_trusted && trust::grant(context, to)? {
+    if is_trusted && trust::grant(context, &account, to)? {
         context.warn(format!("marked {} as trusted", to.display()));
     }
     records::update(context, |records| {
         if !records.iter().any(|record| record.id == id) {
-            records.push(Record { options: options.clone(), ..Record::new(&id, from) });
+            records.push(Record { options: recipe.options.clone(), ..Record::new(&id, from) });
         }
         for record in records.iter_mut().filter(|record| record.path == *from) {
             (record.path, record.promoted_from) = (to.clone(), Some(from.clone()));
@@ -106,64 +116,38 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     let slug = target::slug_of(context, to)?;
     let renamed = pane.map(|pane| rename(context, &sessions, pane, &slug, to)).transpose()?;
     failpoint::reach("promote-renamed");
-    let start = wake::start_for(context, to, &id, used)?;
-    Launch { options, replaces: renamed.as_ref(), ..Launch::new(&slug, to, &id, start) }
+    let start = spec::start_for(context, to, &id, used)?;
+    let mut recipe = recipe.as_it_ended(context, &id)?;
+    recipe.take_in(transcript::find(context, to, &id).as_deref());
+    Launch { replaces: renamed.as_ref(), ..Launch::new(&hold, &claim, &slug, start, recipe) }
         .run(context, &sessions)
 }
 
-/// Frees the session's pane, unless that would interrupt or lose anything.
-fn stop(context: &Context, sessions: &Sessions, session: &Session) -> Result<()> {
-    let slug = shell_word(&session.slug);
-    let look = format!("look with `ccs attach {slug}`, and run this command again");
-    let Some(claude) = session.claude() else {
-        launch::vacate(context, sessions, session)?;
-        return launch::remember(
+/// Frees the session's pane, unless that would interrupt or lose anything. The hold is handed back.
+fn stop(context: &Context, held: Held) -> Result<Hold> {
+    let Held { session, sessions, hold } = &held;
+    let Some(entry) = session.entry() else {
+        stop::vacate(context, hold, sessions, session)?;
+        remember(
             context,
             session,
             if session.state == State::Stopped { Fate::Exited } else { Fate::Asleep },
-        );
+        )?;
+        return Ok(held.hold);
     };
-    let entry = &claude.entry;
     if session.holds_caller(context) && entry.is_working() {
-        let message = format!("{slug} is the session that this command runs in");
+        let message = format!("{} is the session that this command runs in", session.slug);
         return Err(Code::OwnSession
             .error(message)
             .hint("run it from somewhere else, once the session is idle"));
     }
-    let working = || {
-        let hint = format!("let it finish with `ccs wait {slug}`, and run this command again");
-        Code::Working.error(format!("{slug} is not idle")).hint(hint)
-    };
-    if !matches!(session.status(), Status::Idle | Status::Running) {
-        return Err(working());
-    }
-    if entry.parked_job_id.is_some() {
-        return Err(Code::Backgrounded
-            .error(format!("the conversation of {slug} went on in the background"))
-            .hint(look));
-    }
-    if !stop::has_nothing_typed(context, session) {
-        return Err(Code::Draft
-            .error(format!("{slug} has a draft or does not show its plain input box, so what is typed there would be lost"))
-            .hint(look));
-    }
-    if session.pane.launch.is_none() {
-        return Err(Code::Occupied.error(format!("{slug} has no pane that ccs started")).hint(look));
-    }
-    if schedule::has_job(entry, session.transcript(context).as_deref()) {
-        context.warn(format!("{slug} had a scheduled job; see that it is still there"));
-    }
-
+    let has_job = schedule::has_job(entry, session.transcript(context).as_deref());
     // Should the server die from here on, the session is asleep, which gc spares and any verb wakes.
-    launch::remember(context, session, Fate::Asleep)?;
-    let ended = stop::end_claude_if(sessions, session, || {
-        let now = registry::read(&registry::directory(context), entry.pid);
-        now.filter(|now| (&now.entry.status, &now.entry.session_id) == (&entry.status, &entry.session_id))
-            .map(drop)
-            .ok_or_else(working)
-    });
-    ended.inspect_err(|_| drop(launch::remember(context, session, Fate::Running)))?;
-    stop::ensure_vacant(context, session)
+    Ending { verb: "promote-end", accepts: PROMOTE, fate: Fate::Asleep }.end_claude(context, &held)?;
+    if has_job {
+        context.warn(format!("{} had a scheduled job; see that it is still there", session.slug));
+    }
+    vacancy::ensure_vacant(context, session).map(|()| held.hold)
 }
 
 /// The session keeps its panes and its viewers, and takes the slug of its new place.

@@ -46,9 +46,11 @@ pub fn move_transcripts(context: &Context, from: &Path, to: &Path) {
         }
         let _ = fs::remove_dir(old);
     }
-    let (old, new) = (transcript::folder(context, from), transcript::folder(context, to));
-    if old != new {
-        merge(context, &old, &new);
+    for account in crate::host::claude::account::known(context) {
+        let (old, new) = (transcript::folder(&account, from), transcript::folder(&account, to));
+        if old != new {
+            merge(context, &old, &new);
+        }
     }
 }
 

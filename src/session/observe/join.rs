@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Session, Sessions, State};
 use crate::api::{SessionId, Slug};
+use crate::host::claude::account::Account;
+use crate::host::claude::registry;
 use crate::host::claude::registry::Claude;
 use crate::host::claude::{places, transcript};
 use crate::host::context::Context;
@@ -49,15 +51,19 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
         while let Some(next) = panes.next_if(|next| next.session == pane.session) {
             other_panes.push(if outranks(&next, &pane) { std::mem::replace(&mut pane, next) } else { next });
         }
-        let (state, id, place, cwd) = match pane.pid.and_then(|pid| owned.remove(&pid)) {
-            Some(claude) => {
-                let (id, cwd) = (claude.entry.session_id.clone(), claude.entry.cwd.clone());
-                (State::Live(claude), Some(id), Some(cwd.clone()), Some(cwd))
-            }
-            None => without_claude(context, &pane, records.get(&pane.id), &tree),
+        let live = |claude: Claude| {
+            let (id, cwd, account) =
+                (claude.entry.session_id.clone(), claude.entry.cwd.clone(), claude.account.clone());
+            (State::Live(claude), Some(id), Some(cwd.clone()), Some(cwd), account)
         };
+        let (state, id, place, cwd, account) =
+            pane.pid.and_then(|pid| owned.remove(&pid)).map(live).unwrap_or_else(|| {
+                let seen = without_claude(context, &pane, records.get(&pane.id), &tree);
+                let starting = pane.pid.filter(|_| seen.0 == State::Starting).and_then(Process::get);
+                starting.and_then(|pane| registry::in_pane(context, &tree, &pane)).map_or(seen, live)
+            });
         let (slug, attached) = (Slug::new(&pane.session[prefix.len()..]), viewed.contains(&pane.id));
-        managed.push(Session { slug, pane, other_panes, state, id, place, cwd, attached });
+        managed.push(Session { slug, pane, other_panes, state, id, place, cwd, attached, account });
     }
     outside.extend(owned.into_values());
     outside
@@ -106,13 +112,13 @@ fn by_pane(records: Vec<Record>) -> HashMap<String, Vec<Record>> {
     by_pane
 }
 
-/// The state, conversation, place and current directory of a pane that has no registered claude.
+/// The state, conversation, place, current directory and account of a pane that has no registered claude.
 fn without_claude(
     context: &Context,
     pane: &Pane,
     records: Option<&Vec<Record>>,
     tree: &LazyCell<Tree, impl FnOnce() -> Tree>,
-) -> (State, Option<SessionId>, Option<PathBuf>, Option<PathBuf>) {
+) -> (State, Option<SessionId>, Option<PathBuf>, Option<PathBuf>, std::sync::Arc<Account>) {
     let process = pane.pid.and_then(Process::get);
     let is_here = |record: &&Record| {
         record.seat.as_ref().is_some_and(|seat| match &process {
@@ -137,7 +143,8 @@ fn without_claude(
         _ => record.path.clone(),
     };
     let place = record.map(recorded).or_else(began_in).or(cwd.clone());
-    (state, id, place.clone(), cwd.or(place))
+    let account = record.and_then(|record| Account::of_record(context, record));
+    (state, id, place.clone(), cwd.or(place), account.unwrap_or_else(|| Account::of_caller(context)))
 }
 
 /// The directory of a conversation that the shell version started. Its pane's shell may have left that.

@@ -5,6 +5,7 @@ mod join;
 use std::path::{Path, PathBuf};
 
 use crate::api::{Code, Labels, Result, SessionId, Slug, Status};
+use crate::host::claude::account::Account;
 use crate::host::claude::registry::{self, Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
@@ -13,6 +14,7 @@ use crate::host::{files, tmux};
 use crate::rules::pane::Pane;
 use crate::rules::settings::Key;
 use crate::rules::slug;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum State {
@@ -39,6 +41,7 @@ pub struct Session {
     /// The same, or where the user has gone since in a stopped pane's shell.
     pub cwd: Option<PathBuf>,
     pub attached: bool,
+    pub account: Arc<Account>,
 }
 
 impl Session {

@@ -108,7 +108,7 @@ impl<'a> Inventory<'a> {
     /// The claudes that have outlived their tmux server. One that the user resumed by hand is told
     /// from them by not having started together with the pane.
     pub fn leaving(&self) -> Vec<&Process> {
-        let began_with_pane = |Claude { entry, process }: &&Claude| {
+        let began_with_pane = |Claude { entry, process, .. }: &&Claude| {
             let record = self.record(&entry.session_id).filter(|record| self.went_down(&record.id));
             record.and_then(|record| record.seat.as_ref()).is_some_and(|seat| {
                 let pane = Process { start: seat.start, ..process.clone() };
@@ -140,7 +140,7 @@ impl<'a> Inventory<'a> {
     /// The transcripts that may be a directory's, newest first: those in its folder that are not
     /// recorded elsewhere, and those recorded here that began elsewhere.
     pub fn transcripts(&self, place: &Path) -> Vec<Transcript> {
-        let mut found = transcript::in_folder(&transcript::folder(self.context, place));
+        let mut found = transcript::of_place(self.context, place);
         found.retain(|transcript| self.record(&transcript.id).is_none_or(|record| record.path == place));
         let is_away = |record: &&Record| record.fate.is_some() && !found.iter().any(|t| t.id == record.id);
         let away: Vec<_> =

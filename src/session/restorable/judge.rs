@@ -6,7 +6,7 @@ use super::Candidate;
 use super::inventory::Inventory;
 use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
 use crate::api::{Result, SessionId, Slug};
-use crate::host::claude::{places, summary, transcript, trust};
+use crate::host::claude::{places, summary, trust};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch, tmux};
 use crate::rules::pane::{self, Dialog, Start};
@@ -15,7 +15,7 @@ use crate::rules::restore::{self, Facts, Obstacle};
 use crate::rules::settings::Key;
 use crate::rules::text::{cut, shell_word};
 use crate::session::observe::{Session, State};
-use crate::session::{stop, wake};
+use crate::session::{spec, vacancy};
 
 pub enum Prospect {
     Ready(RestoreItem),
@@ -66,7 +66,7 @@ pub fn is_stuck(inventory: &Inventory, session: &Session) -> bool {
     let context = inventory.context;
     session.state == State::Starting
         && matches!(session.pane.launch, Some((Start::Resumed, _)))
-        && session.place.as_ref().is_some_and(|place| trust::is_trusted(context, place) == Ok(true))
+        && session.place.as_ref().is_some_and(|place| trust::is_trusted(&session.account, place) == Ok(true))
         && tmux::screen(context, &session.pane.id)
             .is_ok_and(|text| pane::dialog(&text) == Some(Dialog::Trust))
 }
@@ -84,12 +84,12 @@ fn item(inventory: &Inventory, candidate: &Candidate, closed_too: bool) -> Resul
         || session.is_some_and(|session| session.state == State::Asleep && session.id.as_ref() == Some(id));
     let may_begin = || {
         let used = record.is_some_and(|record| record.used);
-        is_awaited && wake::start_for(context, place, id, used).is_ok()
+        is_awaited && spec::start_for(context, place, id, used).is_ok()
     };
     if file.is_none() && !may_begin() {
         return Err(format!(
             "its transcript, {}, is missing",
-            transcript::predicted(context, place, id).display()
+            records::expected_transcript(context, place, id).display()
         ));
     }
     obstacle(context, place, file, record).map_or(Ok(()), Err)?;
@@ -173,7 +173,7 @@ pub fn ensure_replaceable(inventory: &Inventory, session: &Session) -> Result<()
             && record.seat.as_ref().is_some_and(|seat| records::is_alive(&seat.server))
     });
     if session.pane.launch.is_some() || !session.other_panes.is_empty() || had_own_pane {
-        return stop::ensure_vacant(context, session);
+        return vacancy::ensure_vacant(context, session);
     }
-    stop::ensure_unoccupied(context, session)
+    vacancy::ensure_unoccupied(context, session)
 }

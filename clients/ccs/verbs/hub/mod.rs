@@ -43,12 +43,16 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// End the hub and start it again, whatever its state
+    /// End the hub and start it again, even in the middle of a turn
     #[command(after_help = "Examples:\n  ccs hub restart\n  ccs hub restart --resume")]
     Restart {
         /// Go on with the same conversation
         #[arg(long)]
         resume: bool,
+        /// End it although its input box holds unsent text
+        #[arg(short, long)]
+        force: bool,
+
         /// Print nothing if it comes up healthy
         #[arg(short, long)]
         quiet: bool,
@@ -59,6 +63,9 @@ enum Command {
     /// End the hub, and keep it down until `hub up --force`
     #[command(after_help = "Examples:\n  ccs hub down")]
     Down {
+        /// End it although its input box holds unsent text
+        #[arg(short, long)]
+        force: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -78,8 +85,8 @@ pub fn run(args: Args) -> Result<u8> {
                 answer => Ok(show_up(&answer?, quiet)),
             }
         }
-        Command::Restart { resume, quiet, .. } => {
-            Ok(show_up(&client::call(HubRestartParams { resume })?, quiet))
+        Command::Restart { resume, force, quiet, .. } => {
+            Ok(show_up(&client::call(HubRestartParams { resume, force })?, quiet))
         }
         Command::Status { json } => {
             let status = client::call(HubStatusParams {})?;
@@ -90,8 +97,8 @@ pub fn run(args: Args) -> Result<u8> {
             }
             Ok(status.state.exit())
         }
-        Command::Down { json } => {
-            let down = client::call(HubDownParams {})?;
+        Command::Down { force, json } => {
+            let down = client::call(HubDownParams { force })?;
             match json {
                 true => output::json(&down),
                 false => output::line("The hub is paused. `ccs hub up --force` starts it again."),

@@ -1,0 +1,40 @@
+//! What a transcript says was changed inside its session.
+
+use std::path::Path;
+
+use super::backward::Backward;
+use crate::rules::chosen::{Change, may_hold_change};
+
+/// The changes after the first `offset` bytes, newest first.
+fn newest_first(mut lines: Backward, reach: u64) -> impl Iterator<Item = Change> {
+    std::iter::from_fn(move || {
+        loop {
+            let change = Change::of(lines.previous(reach, may_hold_change)?);
+            // The line that ends at the offset has been taken in before.
+            if change.is_some() && lines.passed() <= reach + 1 {
+                return change;
+            }
+        }
+    })
+}
+
+/// The changes after the first `offset` bytes, oldest first, and the offset that follows them.
+pub fn since(transcript: &Path, offset: u64) -> (Vec<Change>, u64) {
+    let opened = std::fs::File::open(transcript).and_then(|file| Ok((file.metadata()?.len(), file)));
+    let Ok((length, file)) = opened else { return (Vec::new(), 0) };
+    let mut changes = Vec::new();
+    for change in newest_first(Backward::new(file, length), length.checked_sub(offset).unwrap_or(length)) {
+        // Each answer names its model, and each message its mode.
+        let is_repeat = changes.iter().rev().take(2).any(|later| *later == change);
+        if !(is_repeat && matches!(change, Change::Mode(_) | Change::ModelUsed(_))) {
+            changes.push(change);
+        }
+    }
+    changes.reverse();
+    (changes, length)
+}
+
+pub fn last_mode(transcript: &Path) -> Option<String> {
+    let mode = |change| if let Change::Mode(mode) = change { Some(mode) } else { None };
+    newest_first(Backward::open(transcript).ok()?, u64::MAX - 1).find_map(mode)
+}

@@ -1,0 +1,36 @@
+//! Keeping the launch record in step with a session.
+
+use super::observe::Session;
+use super::spec::Recipe;
+use crate::api::Result;
+use crate::host::context::Context;
+use crate::host::{records, tmux};
+use crate::rules::chosen::mode_on_screen;
+use crate::rules::record::Fate;
+
+/// Records how a session stands, with all that it needs to come back. That also takes in one that the shell
+/// version started.
+pub fn remember(context: &Context, session: &Session, fate: Fate) -> Result<()> {
+    let Some((id, place)) = session.conversation() else { return Ok(()) };
+    let (seat, hub) = (tmux::seat(context, &session.pane)?, session.is_hub(context));
+    let used = session.transcript(context).is_some();
+    let keep = || {
+        let mut recipe = Recipe::again(context, id, place, Some(session))?;
+        // Without a transcript, the mode is written nowhere but on the screen.
+        if !used && fate != Fate::Running && session.claude().is_some() {
+            mode_on_screen(&tmux::screen(context, &session.pane.id)?)
+                .inspect(|mode| recipe.spec.set_mode(mode));
+        }
+        recipe.note_environment(context, &session.slug, place)?;
+        recipe.store(context, id)
+    };
+    // A spec that cannot be kept leaves the record's word that there was one.
+    let options = context.or_warn(keep());
+    records::put(context, id, place, |record| {
+        (record.slug, record.fate, record.seat) = (Some(session.slug.clone()), Some(fate), Some(seat));
+        record.options = options.unwrap_or_else(|| record.options.clone());
+        (record.options.labels, record.hub) = (session.labels(), hub);
+        record.projects = session.account.for_record(context);
+        record.used |= used;
+    })
+}
