@@ -5,7 +5,6 @@
 
 pub mod api;
 pub mod client;
-pub use api::envelope;
 pub mod host;
 pub mod ops;
 pub mod rules;

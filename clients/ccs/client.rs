@@ -62,8 +62,9 @@ impl Client {
     }
 
     /// The connection, once the server has taken its `hello`.
-    pub fn into_stream(self) -> Result<UnixStream> {
-        self.connection.into_stream(&mut show(false))
+    pub fn into_stream(mut self) -> Result<UnixStream> {
+        self.connection.greet(&mut show(false))?;
+        self.connection.stream()
     }
 
     /// Waits for the next notification, and returns its parameters.

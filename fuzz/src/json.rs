@@ -1,7 +1,7 @@
 //! The readers of raw JSON, held to what a parser of whole values makes of the same text.
 
 use ccs::rules::json_edit;
-use ccs::envelope::{self, Line, Message, Request};
+use ccs::api::envelope::{self, Line, Message, Request};
 use serde_json::Value;
 
 /// The first line is a directory and the rest a trust store, in which one value and no other byte changes.

@@ -92,6 +92,10 @@ pub enum Code {
     ProgramMissing,
     /// The server could not be reached, or went away during the call.
     Server,
+    /// Another machine did not answer, so nothing was done there.
+    Unreachable,
+    /// The server is of an earlier release, which lacks that method or parameter.
+    Outdated,
     /// A fault in ccs.
     Internal,
     /// Anything else.

@@ -20,6 +20,9 @@ method! {
         /// The caller's umask, which new sessions get. On Linux, the server finds it by itself.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub umask: Option<u32>,
+        /// Keep the directory, environment and umask of the connection's earlier `hello`, such as that of `ccs rpc`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub keep: bool,
     }
 }
 

@@ -6,6 +6,7 @@ pub mod environment;
 pub mod flags;
 pub mod gc;
 pub mod hooks;
+pub mod hosts;
 pub mod hub;
 pub mod input_box;
 pub mod json_edit;

@@ -85,6 +85,9 @@ settings! {
     ReapRemote "REAP_REMOTE" Word(&["on", "off"]), Nothing "off";
     ServerIdleMs "SERVER_IDLE_MS" Number, Nothing "5000";
     CommandTimeout "COMMAND_TIMEOUT" Number, Nothing "15";
+    Hosts "HOSTS" Text, Nothing "";
+    SshBin "SSH_BIN" Text, Nothing "ssh";
+    SshTimeout "SSH_TIMEOUT" Number, Nothing "5";
     ClaudeArgs "CLAUDE_ARGS" Text, Nothing "";
 }
 

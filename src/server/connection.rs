@@ -16,9 +16,9 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::Server;
 use super::dispatch::{Call, parameters};
+use crate::api::envelope::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::api::hello::{Greeting, HelloParams};
 use crate::api::{Code, MAX_LINE_BYTES, Method, Reply, Result, VERSION};
-use crate::envelope::{self, Answer, Line, Message, Request, error_object, refusal};
 use crate::host::context::{Caller, Link};
 use crate::host::{socket, system};
 
@@ -246,14 +246,14 @@ impl Connection {
         if !env.contains_key("HOME") {
             env = self.outbox.server.anonymous.env.clone().into_iter().chain(env).collect();
         }
-        self.caller = Arc::new(Caller {
-            cwd: params.cwd,
-            env,
-            pid: self.caller.pid,
-            wants_progress: params.progress,
-            agent: params.agent || self.caller.agent,
-            umask: params.umask,
-        });
+        let earlier = Caller::clone(&self.caller);
+        let agent = params.agent || earlier.agent;
+        let place = if params.keep {
+            earlier
+        } else {
+            Caller { cwd: params.cwd, env, umask: params.umask, ..earlier }
+        };
+        self.caller = Arc::new(Caller { wants_progress: params.progress, agent, ..place });
 
         let pid = std::process::id();
         let mismatch = params.version.filter(|version| version != VERSION).map(|version| {

@@ -5,11 +5,11 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::dispatch::{self, Table};
+use crate::api::envelope::CCS_ERROR;
 use crate::api::hello::{HelloParams, Progress};
 use crate::api::ls::{AgentsParams, Row};
 use crate::api::watch::NOTIFICATION;
 use crate::api::{Done, ErrorData, MAX_LINE_BYTES, Method, Reply, Result};
-use crate::envelope::CCS_ERROR;
 use crate::host::context::Context;
 
 // This is `api::watch::WatchEvent` with each kind's own field spelled out, so that a typed client can narrow on

@@ -9,9 +9,9 @@ use tokio::sync::oneshot;
 
 use super::discover;
 use super::shared::Shared;
+use crate::api::envelope::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use crate::api::ls::{AgentsParams, LsParams};
 use crate::api::{Code, Error, Method, Reply, Result};
-use crate::envelope::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use crate::host::context::{AfterReply, Caller, Context, Link};
 use crate::host::{failpoint, system};
 use crate::ops;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::sync::SetOnce;
 
-use crate::envelope::{Answer, Request};
+use crate::api::envelope::{Answer, Request};
 use crate::host::context::Caller;
 
 /// How long to wait for the round before. One that hangs must not hold up the others.

@@ -3,8 +3,8 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use ccs::api::envelope::{self, Message, Request};
 use ccs::api::{MAX_LINE_BYTES, Result};
-use ccs::envelope::{self, Message, Request};
 
 use crate::client::Client;
 
