@@ -51,6 +51,14 @@ ensure_rust() {
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ccs-tests
 
+# What `ccs usage` is held to, by a test and by the benchmark.
+install_ccusage() {
+  local version=20.0.24
+  grep -qs "\"version\": \"$version\"" "$cache/peers/node_modules/ccusage/package.json" && return
+  confirm "Installing ccusage $version from npm into $cache/peers."
+  npm install --prefix "$cache/peers" --no-audit --no-fund --save-exact "ccusage@$version" >&2
+}
+
 install_python_tools() {
   if ! cmp -s tests/requirements.txt "$cache/venv/requirements.txt"; then
     confirm "Installing the Python test tools into $cache/venv."

@@ -136,6 +136,8 @@ def test_real_results_of_every_method_validate(either):
         call(method)
 
     call("kill", slug=slug)
+    assert call("history", words=["second"], within="api")["conversations"]
+    assert call("usage", names=[slug])["rows"]
     assert call("restore.list", names=["api@fix"])["sessions"]
     assert call("restore.apply", items=call("restore.plan", names=["api@fix"])["ready"])["restored"]
     assert call("restore.plan", names=["api@fix"])["alive"]

@@ -39,6 +39,8 @@ enum Verb {
     Kill(kill::Args),
     Reap(reap::Args),
     Restore(restore::Args),
+    History(history::Args),
+    Usage(usage::Args),
     Adopt(adopt::Args),
     Promote(promote::Args),
     Gc(gc::Args),
@@ -97,7 +99,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
     match verb.as_deref() {
         Some("--version" | "-V") => words[1] = "version".into(),
-        Some("attach" | "read" | "send" | "wait") => arguments::mark_dashed(&mut words, "h"),
+        Some("attach" | "read" | "send" | "usage" | "wait") => arguments::mark_dashed(&mut words, "h"),
         Some("kill") => arguments::mark_dashed(&mut words, "hf"),
         Some("restore") => arguments::mark_dashed(&mut words, "hy"),
         _ => {}
@@ -128,6 +130,8 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
         Verb::Kill(args) => kill::run(args),
         Verb::Reap(args) => reap::run(args),
         Verb::Restore(args) => restore::run(args),
+        Verb::History(args) => history::run(args),
+        Verb::Usage(args) => usage::run(args),
         Verb::Adopt(args) => adopt::run(args),
         Verb::Promote(args) => promote::run(args),
         Verb::Gc(args) => gc::run(args),

@@ -166,6 +166,13 @@ pub fn error(error: &Error) {
     error.data.hint.iter().for_each(note);
 }
 
+/// Epoch seconds as a local date and time.
+pub fn time(seconds: Option<u64>) -> String {
+    let moment = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
+    let local = moment.map(|moment| jiff::tz::TimeZone::system().to_datetime(moment));
+    local.map_or("-".into(), |local| local.strftime("%Y-%m-%d %H:%M").to_string())
+}
+
 /// A path for a person, with `~` for the home directory.
 pub fn path(path: &Path) -> String {
     let home = std::env::var_os("HOME").filter(|home| home.len() > 1);

@@ -86,6 +86,8 @@ wire! {
         pub closed: Option<Closed>,
         /// When that request was made, in epoch seconds.
         pub requested_at: Option<u64>,
+        /// How many tokens the model was last given, or a compaction has left. Null before the first reply.
+        pub context_tokens: Option<u64>,
         /// The conversation's title; empty if it has none.
         pub title: String,
     }

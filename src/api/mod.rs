@@ -42,6 +42,7 @@ pub mod envelope;
 mod error;
 pub mod gc;
 pub mod hello;
+pub mod history;
 pub mod hook;
 pub mod hub;
 pub mod kill;
@@ -56,6 +57,7 @@ pub mod restore;
 pub mod send;
 mod status;
 pub mod trust;
+pub mod usage;
 pub mod wait;
 pub mod watch;
 

@@ -26,3 +26,5 @@ pub mod text;
 pub mod transcript;
 pub mod turn;
 pub mod units;
+pub mod usage;
+pub mod words;

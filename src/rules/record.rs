@@ -113,6 +113,9 @@ pub struct Record {
     /// The directory of transcripts that it was started under, unless that is `~/.claude/projects`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub projects: Option<PathBuf>,
+    /// The conversation that its session began with, if that was another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began_with: Option<SessionId>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
@@ -150,6 +153,11 @@ impl Record {
         }
     }
 
+    /// What the conversations of one session have in common.
+    pub fn first(&self) -> &SessionId {
+        self.began_with.as_ref().unwrap_or(&self.id)
+    }
+
     /// Nobody ended it, as far as ccs saw.
     pub fn is_open(&self) -> bool {
         matches!(self.fate, Some(Fate::Running | Fate::Asleep))
@@ -175,7 +183,7 @@ pub fn parse(text: &str) -> Vec<Record> {
 }
 
 /// Stores a record as the newest, in place of an earlier one for its conversation.
-pub fn put(records: &mut Vec<Record>, record: Record) {
+pub fn put(records: &mut Vec<Record>, mut record: Record) {
     let previous = records.iter().position(|other| other.id == record.id).map(|at| records.remove(at));
     // Once every conversation has moved off the last dead server, the one before it must not pass
     // for the last, or a second `restore --last` would bring back older sessions.
@@ -185,6 +193,10 @@ pub fn put(records: &mut Vec<Record>, record: Record) {
         let outdated = moved_off.zip(other.server()).is_some_and(|(last, server)| server.came_before(last));
         let same_pane =
             other.seat.as_ref().zip(record.seat.as_ref()).is_some_and(|(theirs, ours)| theirs.is(ours));
+        // One that ccs has had before stays with the session that it was in.
+        if same_pane && other.is_open() && previous.as_ref().is_none_or(|previous| previous.fate.is_none()) {
+            record.began_with = Some(other.first().clone());
+        }
         if same_pane {
             other.seat = None;
         }

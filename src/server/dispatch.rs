@@ -39,6 +39,8 @@ pub fn fill(table: &mut impl Table) {
     table.add(ops::restore::plan);
     table.add(ops::restore::apply);
     table.add(ops::restore::list);
+    table.add(ops::history::run);
+    table.add(ops::usage::run);
     table.add(ops::adopt::run);
     table.add(ops::gc::plan);
     table.add(ops::gc::apply);

@@ -152,6 +152,7 @@ fn long_row(claude: Option<&Claude>, summary: Option<Summary>, may_be_closed: bo
         request: text::cut(&summary.request, REQUEST_COLUMNS),
         closed: summary.closed.filter(|_| may_be_closed),
         requested_at,
+        context_tokens: summary.context_tokens,
         title: summary.title,
     }
 }

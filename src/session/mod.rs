@@ -13,6 +13,7 @@ pub mod launch;
 pub mod listing;
 pub mod observe;
 pub mod occupancy;
+pub mod past;
 pub mod ready;
 pub mod remember;
 pub mod restorable;

@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, launching, listing, load, talking
+from . import cleaning, launching, listing, load, past, talking
 
 PARTS = {
     "listing": listing.listings,
@@ -12,6 +12,7 @@ PARTS = {
     "launching": launching.run,
     "talking": talking.run,
     "cleaning": cleaning.run,
+    "past": past.run,
 }
 
 parser = argparse.ArgumentParser(

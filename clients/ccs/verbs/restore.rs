@@ -124,7 +124,12 @@ fn parts(RestoreApplyParams { items, dismiss }: RestoreApplyParams) -> Vec<Resto
 /// None if the user cancels.
 fn ask(ready: Vec<RestoreItem>) -> Result<Option<RestoreApplyParams>> {
     let row = |(item, number): (&RestoreItem, usize)| {
-        [format!("{number}) {}", item.slug), time(item.updated_at), title(&item.title), item.request.clone()]
+        [
+            format!("{number}) {}", item.slug),
+            output::time(item.updated_at),
+            title(&item.title),
+            item.request.clone(),
+        ]
     };
     output::prompt(&output::columns(ready.iter().zip(1..).map(row)));
     output::prompt(
@@ -143,12 +148,6 @@ fn ask(ready: Vec<RestoreItem>) -> Result<Option<RestoreApplyParams>> {
     Ok(Some(chosen))
 }
 
-fn time(seconds: Option<u64>) -> String {
-    let moment = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
-    let local = moment.map(|moment| jiff::tz::TimeZone::system().to_datetime(moment));
-    local.map_or("-".into(), |local| local.strftime("%Y-%m-%d %H:%M").to_string())
-}
-
 fn title(title: &str) -> String {
     if title.is_empty() { "-".into() } else { cut(title, 60) }
 }
@@ -156,7 +155,7 @@ fn title(title: &str) -> String {
 fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams) {
     let row = |item: &RestoreItem| {
         let title = format!("{}{}", title(&item.title), if item.asleep { " (asleep)" } else { "" });
-        [item.slug.to_string(), time(item.updated_at), item.session_id.to_string(), title]
+        [item.slug.to_string(), output::time(item.updated_at), item.session_id.to_string(), title]
     };
     if !plan.ready.is_empty() {
         output::table(["SLUG", "UPDATED", "SESSION ID", "TITLE"], plan.ready.iter().map(row));
@@ -221,7 +220,7 @@ fn show_list(places: Vec<RestorePlace>) {
     for RestorePlace { slug, path, conversations } in places {
         output::raw(&output::columns([[slug.into(), output::path(&path)]]));
         let row = |one: RestoreConversation| {
-            [String::new(), time(Some(one.updated_at)), one.session_id.into(), title(&one.title)]
+            [String::new(), output::time(Some(one.updated_at)), one.session_id.into(), title(&one.title)]
         };
         output::raw(&output::columns(conversations.into_iter().map(row)));
     }

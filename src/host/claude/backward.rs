@@ -9,7 +9,7 @@ const FIRST_WINDOW: usize = 16 << 10;
 const MAX_WINDOW: usize = 256 << 10;
 
 /// How much of a long line shows what kind of line it is.
-const HEAD_BYTES: usize = 4096;
+pub(super) const HEAD_BYTES: usize = 4096;
 
 /// A longer line is cut to its head, and so passes for a broken one.
 pub(super) const MAX_LINE_BYTES: u64 = 64 << 20;

@@ -1,6 +1,7 @@
 //! Claude Code's own files. Their formats are internal, so unknown fields and broken lines are passed over.
 
 pub mod account;
+pub mod archive;
 pub mod backward;
 pub mod chosen;
 pub mod login;
@@ -8,6 +9,7 @@ pub mod mcp;
 pub mod places;
 pub mod plugin;
 pub mod registry;
+pub mod scan;
 pub mod schedule;
 pub mod summary;
 pub mod transcript;

@@ -1,6 +1,7 @@
 //! Which directory a transcript belongs to. Its folder's name does not say: `a.b` and `a_b` share one.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -58,6 +59,17 @@ pub fn is_filed_under(transcript: &Path, place: &Path) -> bool {
 /// The directory that the transcript's folder was named after.
 pub fn home(transcript: &Path) -> Option<PathBuf> {
     find(transcript, |cwd| is_filed_under(transcript, cwd))
+}
+
+/// The git branch on which the conversation began.
+pub fn first_branch(transcript: &Path) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Line {
+        git_branch: String,
+    }
+    let lines = BufReader::new(File::open(transcript).ok()?.take(16 * OPENING_BYTES)).split(b'\n');
+    lines.map_while(Result::ok).find_map(|line| Some(serde_json::from_slice::<Line>(&line).ok()?.git_branch))
 }
 
 /// The name given with `-n`, which is then the transcript's first line.

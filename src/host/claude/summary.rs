@@ -8,6 +8,7 @@ use crate::api::ls::Closed;
 use crate::host::clock;
 use crate::host::memo::Memo;
 use crate::rules::transcript::{Fact, may_hold_fact};
+use crate::rules::usage;
 
 /// Claude Code writes its titles again as a transcript grows, so only this much of the end is
 /// searched for a title that the user gave, or for any title at all.
@@ -28,6 +29,8 @@ pub struct Summary {
     pub needs_login: bool,
     /// The id under which it went on in the background, with no request here since.
     pub moved_to: Option<String>,
+    /// How much the model was last given, or what a compaction has left since.
+    pub context_tokens: Option<u64>,
 }
 
 /// None if there is no such file.
@@ -69,7 +72,16 @@ fn scan(path: &Path) -> Option<Summary> {
     }
     let title =
         custom.or(generated).or_else(|| (lines.passed() < metadata.len()).then(|| opening_title(path))?);
-    Some(Summary { title: title.unwrap_or_default(), ..summary })
+    Some(Summary { title: title.unwrap_or_default(), context_tokens: context_tokens(path), ..summary })
+}
+
+fn context_tokens(path: &Path) -> Option<u64> {
+    let mut lines = Backward::open(path).ok()?;
+    loop {
+        if let Some(tokens) = usage::context(lines.previous(u64::MAX, usage::may_show_context)?) {
+            return tokens;
+        }
+    }
 }
 
 /// The title near the start of a transcript that never repeated it.
