@@ -29,10 +29,26 @@ pub fn as_json(error: &Error) -> Value {
     json!({"error": fields})
 }
 
+/// Scripts know `new` by a few codes, so there the exact one is given as `cause`.
+fn code_for_new(error: &Error) -> Code {
+    use Code::*;
+    match error.code() {
+        code @ (PromptFile | ScratchFull | StalePane | SessionIdInUse | Tmux | NotRegistered) => code,
+        code @ (TmuxMissing | InvalidSetting) => code,
+        Usage | RefusedArgument => Usage,
+        _ => Fail,
+    }
+}
+
 /// Returns the exit code.
 pub fn report(error: &Error, words: &[OsString]) -> u8 {
     if wants_json(words, error.code()) {
-        output::json(&as_json(error));
+        let mut json = as_json(error);
+        if words.get(1).is_some_and(|verb| verb == "new") {
+            json["error"]["cause"] =
+                std::mem::replace(&mut json["error"]["code"], json!(code_for_new(error)));
+        }
+        output::json(&json);
     }
     output::error(error);
     error.data.exit

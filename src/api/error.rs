@@ -90,6 +90,32 @@ pub enum Code {
     NotAdoptable,
     /// claude, git or another program is not installed.
     ProgramMissing,
+    /// The target is neither a directory nor a repository that ccs knows.
+    UnknownTarget,
+    /// The name could mean several things.
+    Ambiguous,
+    /// The name or the directory is the hub's.
+    Reserved,
+    /// The directory is not there, or cannot be used.
+    NoDirectory,
+    /// A branch was named for a directory that is no git repository.
+    NotARepository,
+    /// git does not allow that name for a branch.
+    BadBranch,
+    /// The base is no commit of the repository.
+    UnknownBase,
+    /// Something else is where the directory would go.
+    PathTaken,
+    /// The directory is no scratch directory of ccs's, or cannot be moved there.
+    NotMovable,
+    /// Another command is at work on the same thing. Try again later.
+    Locked,
+    /// It changed while the call was under way, and nothing was done. Repeat the call.
+    Changed,
+    /// Claude Code's trust store is broken.
+    TrustStore,
+    /// git or another program failed or hung.
+    CommandFailed,
     /// The server could not be reached, or went away during the call.
     Server,
     /// Another machine did not answer, so nothing was done there.
@@ -106,7 +132,7 @@ pub enum Code {
 impl Code {
     pub fn exit(self) -> u8 {
         match self {
-            Self::Usage | Self::InvalidSetting => 2,
+            Self::Usage | Self::InvalidSetting | Self::RefusedArgument => 2,
             Self::TmuxMissing => 4,
             Self::Waiting => 5,
             Self::NoRc => 10,

@@ -34,7 +34,7 @@ impl Lock {
             + context.settings.seconds(Key::NewTimeout)
             + Duration::from_secs(60);
         Self::within(context, what, limit)?.ok_or_else(|| {
-            Code::Fail
+            Code::Locked
                 .error(format!("another ccs command is still busy with the {what}"))
                 .hint("try again when it is done")
         })

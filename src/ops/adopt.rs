@@ -70,7 +70,7 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
         stake::ensure_none_outside(context, &sessions, &now, accepts)?;
         if now.entry.session_id != claude.entry.session_id {
             let message = format!("claude (pid {}) has just changed its conversation", now.entry.pid);
-            return Err(Code::Fail.error(message).hint("run the command again"));
+            return Err(Code::Changed.error(message).hint("run the command again"));
         }
     }
 
@@ -116,7 +116,7 @@ fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<
         sessions.outside.iter().filter(is_meant).partition(|claude| claude.entry.is_headless());
     match (&interactive[..], headless.first()) {
         ([only], _) => Ok(only),
-        ([], Some(Claude { entry, .. })) => Err(Code::Fail
+        ([], Some(Claude { entry, .. })) => Err(Code::NotAdoptable
             .error(format!("claude (pid {}) is a `claude -p` run or a background job", entry.pid))
             .hint("let it finish; ccs never adopts those")),
         ([], None) => {
@@ -131,7 +131,7 @@ fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<
                 format!("\n  --pid {}  {}", entry.pid, entry.name.as_deref().unwrap_or("-"))
             };
             let lines: String = several.iter().map(line).collect();
-            Err(Code::Fail
+            Err(Code::Ambiguous
                 .error(format!("several claudes run in {}:{lines}", place.display()))
                 .hint("name one"))
         }
@@ -146,7 +146,7 @@ fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entr
     let record = records::find(context, session_id)?;
     if let Some(reason) = restorable::obstacle(context, cwd, Some(&file), record.as_ref()) {
         let message = format!("claude (pid {pid}) cannot be adopted: {reason}");
-        return Err(Code::Fail.error(message).hint("it was left running"));
+        return Err(Code::NotAdoptable.error(message).hint("it was left running"));
     }
     spec::start_for(context, cwd, session_id, true).map(drop)
 }

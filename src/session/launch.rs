@@ -214,7 +214,7 @@ impl<'a> Launch<'a> {
                 cause if cause.contains("duplicate session") && !self.hub => {
                     if let Some(Session { slug, .. }) = Sessions::observe(context)?.at(&self.hold.place) {
                         let message = format!("an earlier command has just started {slug} in that directory");
-                        return Err(Code::Fail.error(message).hint("run the command again"));
+                        return Err(Code::Changed.error(message).hint("run the command again"));
                     }
                     create(slug::with_hash(self.slug, &self.hold.place))
                 }

@@ -86,7 +86,7 @@ impl Target {
         context.program(Key::GitBin)?;
         let top = git::top(directory).ok_or_else(|| {
             let message = format!("{} is not a git repository", directory.display());
-            Code::Fail.error(message).hint("leave out the @branch, or run `git init` there")
+            Code::NotARepository.error(message).hint("leave out the @branch, or run `git init` there")
         })?;
         let repo = linked::Worktrees::default().link(top).map_or(top.to_owned(), |(_, main)| main);
         if repo != directory {
@@ -106,7 +106,7 @@ impl Target {
 }
 
 pub fn reserved_for_hub(what: &str) -> Error {
-    Code::Fail
+    Code::Reserved
         .error(format!("{what} is reserved for the hub"))
         .hint("`ccs hub up` starts it, and `ccs hub attach` shows it")
 }
@@ -127,7 +127,7 @@ fn plain_slug(context: &Context, place: &Path) -> Result<Slug> {
 }
 
 fn ambiguous(typed: &str, paths: &[&Path]) -> Error {
-    Code::Fail.error(format!(
+    Code::Ambiguous.error(format!(
         "\"{typed}\" is ambiguous; it could be:\n  {}",
         target::short_names(paths).join("\n  ")
     ))
@@ -148,7 +148,7 @@ pub fn used_repositories(context: &Context) -> Vec<PathBuf> {
 fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
     let mut path = context.absolute(typed);
     if !path.is_dir() && target::is_explicit_path(typed) {
-        return Err(Code::Fail
+        return Err(Code::NoDirectory
             .error(format!("there is no directory {typed}"))
             .hint("check the path, or create it first"));
     }
@@ -164,15 +164,20 @@ fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
             [] => {
                 let message =
                     format!("\"{typed}\" is neither a directory here nor a repository that ghq or ccs knows");
-                return Err(Code::Fail.error(message).hint("give its path, or fetch it with `ghq get`"));
+                return Err(Code::UnknownTarget
+                    .error(message)
+                    .hint("give its path, or fetch it with `ghq get`"));
             }
             _ => return Err(ambiguous(typed, &named).hint("name one of these")),
         };
     }
-    let place =
-        path.canonicalize().map_err(|error| Code::Fail.error(format!("cannot open {typed}: {error}")))?;
+    let place = path
+        .canonicalize()
+        .map_err(|error| Code::NoDirectory.error(format!("cannot open {typed}: {error}")))?;
     if place.to_str().is_none() {
-        return Err(Code::Fail.error(format!("the path {} is not UTF-8", place.display())).hint("rename it"));
+        return Err(Code::NoDirectory
+            .error(format!("the path {} is not UTF-8", place.display()))
+            .hint("rename it"));
     }
     Ok(place)
 }

@@ -28,7 +28,7 @@ pub fn run(context: &Context, hold: &Hold, session: &Session) -> Result<Launched
     };
     if !place.is_dir() {
         let message = format!("the directory of {slug}, {}, is gone", place.display());
-        return Err(Code::Fail
+        return Err(Code::NoDirectory
             .error(message)
             .hint(format!("put it back, or end the session with `ccs kill {slug}`")));
     }
@@ -42,7 +42,7 @@ pub fn run(context: &Context, hold: &Hold, session: &Session) -> Result<Launched
     launch::ensure_unheld(&sessions, id, Some(session))?;
     if let Some(other) = sessions.at(place).filter(|other| other.is_running() && other.slug != *slug) {
         let message = format!("{} is running in the directory of {slug}", other.slug);
-        return Err(Code::Fail.error(message).hint("use that session, or end it first"));
+        return Err(Code::Occupied.error(message).hint("use that session, or end it first"));
     }
 
     let records = records::launched(context)?;

@@ -12,7 +12,7 @@ use crate::rules::text::shell_word;
 use crate::session::observe::Sessions;
 
 fn refusal(message: String, hint: &str) -> Error {
-    Code::Fail.error(message).hint(hint)
+    Code::NotMovable.error(message).hint(hint)
 }
 
 /// Canonical, as far as it exists.
@@ -65,11 +65,12 @@ pub fn ensure_movable(context: &Context, sessions: &Sessions, from: &Path, to: &
         return Err(refusal(
             format!("{} exists already", to.display()),
             "give a path that does not exist yet",
-        ));
+        )
+        .recode(Code::PathTaken));
     }
     if let Some(other) = sessions.at(to) {
         let message = format!("the session {} belongs to {}", other.slug, to.display());
-        return Err(refusal(message, "end that session, or choose another path"));
+        return Err(refusal(message, "end that session, or choose another path").recode(Code::PathTaken));
     }
     let above = to.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(to);
     if !above.is_dir() || rustix::fs::access(above, rustix::fs::Access::WRITE_OK).is_err() {

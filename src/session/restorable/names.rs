@@ -76,9 +76,9 @@ fn place(inventory: &Inventory, name: &str) -> Result<PathBuf> {
     if places.len() > 1 {
         let paths: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
         let message = format!("\"{name}\" is ambiguous; it is the slug of:\n  {}", paths.join("\n  "));
-        return Err(Code::Fail.error(message).hint("name one of these paths"));
+        return Err(Code::Ambiguous.error(message).hint("name one of these paths"));
     }
-    places.pop().map_or(target, Ok).map_err(|error| match error.message.contains("ambiguous") {
+    places.pop().map_or(target, Ok).map_err(|error| match error.code() == Code::Ambiguous {
         true => error,
         false => Code::NotFound
             .error(format!("\"{}\" is no session, directory or ghq repository", cut(name, 200)))

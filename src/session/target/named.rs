@@ -28,7 +28,7 @@ impl Sessions {
             return self.find(name);
         }
         let target = Target::resolve(context, name).map_err(|error| match error.code() {
-            Code::Fail => error.recode(Code::NotFound),
+            Code::UnknownTarget | Code::NoDirectory | Code::NotARepository => error.recode(Code::NotFound),
             _ => error,
         })?;
         self.on_branch(context, &target)
