@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support import new_id, until
+from support import environ, new_id, until
 from support.claude import compact, turn
 
 DAY = 86400
@@ -128,9 +128,17 @@ def test_a_file_that_vanishes_during_a_scan_is_passed_over_and_other_calls_go_on
 
 
 def many(world):
-    """Write far more conversations than there are cores."""
-    place = world.directory("a")
-    return [world.write_transcript(place, "hello") for _ in range(20 * os.cpu_count())]
+    """Write far more conversations than there are cores, and return how many."""
+    place, count = world.directory("a"), 2000
+    for _ in range(count):
+        world.write_transcript(place, "hello")
+    return count
+
+
+def test_a_search_stops_when_it_has_enough(world):
+    count, gate = many(world), world.write(world.root / "gate")
+    assert len(found(world, "hello", "--limit", "2", env={"CCS_FAILPOINT": f"scan-file:{gate}"})) == 2
+    assert gate.with_suffix(".reached").stat().st_size < count
 
 
 def test_a_scan_shows_progress_and_stops_when_its_caller_leaves(world):
@@ -154,7 +162,7 @@ def test_too_many_words_are_refused(world):
 def test_a_conversation_comes_back_after_gc_has_removed_its_worktree(either):
     world = either
     repo = world.repo("api")
-    session = world.new("api@feat/login", "--label", "task=7")
+    session = world.new("api@feat/login", "--label", "task=7", "--env", "STAGE=blue")
     world.talk(session["slug"], "remember the pelican")
     assert history(world, "pelican")[0]["command"] == f"ccs attach {session['slug']}"
     world.ccs("kill", session["slug"]).ok()
@@ -171,6 +179,26 @@ def test_a_conversation_comes_back_after_gc_has_removed_its_worktree(either):
     # The stand-in's transcript names no branch, which leaves the directory's name.
     assert row["worktree"]["branch"] == ("feat/login" if world.is_real else "feat-login")
     assert remembers(world, session["slug"], "pelican")
+    assert environ(row["pid"])["STAGE"] == "blue"
+
+
+def test_every_account_is_searched_and_counted_and_comes_back_as_itself(world):
+    other = {"CLAUDE_CONFIG_DIR": str(world.home / "second")}
+    world.write("second/.claude.json", world.trust_file.read_text())
+    ours = world.new(world.repo("api"), "--", "a tern", env=other)["sessionId"]
+    world.ccs("wait", "api").ok()
+    world.ccs("kill", "api").ok()
+    world.run("claude", "-p", "a skua", cwd=world.repo("web"), env=other).ok()
+    world.ccs("trust", "web", env=other).ok()
+    usual = world.write_transcript(world.directory("notes"), "a petrel")
+    assert len(found(world)) == 3 and world.ccs("usage", ours, usual, *found(world, "skua")).ok()
+
+    for word, slug, caller in [("tern", "api", None), ("skua", "web", None), ("petrel", "notes", other)]:
+        hit, row = bring_back(world, word, env=caller), world.ls()[slug]
+        assert row["sessionId"] == hit["sessionId"]
+        assert environ(row["pid"]).get("CLAUDE_CONFIG_DIR") == (
+            None if caller else other["CLAUDE_CONFIG_DIR"]
+        )
 
 
 @pytest.mark.home("my 'own' $home")

@@ -52,6 +52,11 @@ pub fn of(
     });
     // Claude Code resumes a conversation from any directory.
     through_ccs.unwrap_or_else(|| {
+        if past.records.get(id).is_some_and(|record| record.options.needs_spec) {
+            context.warn(format!(
+                "{id} cannot be a session now, so its command leaves out the options that it had"
+            ));
+        }
         let nearest = place.and_then(|place| place.ancestors().find(|place| place.is_dir()));
         let nearest = nearest.filter(|nearest| nearest.parent().is_some()).unwrap_or(context.home());
         let claude = shell_word(context.settings.text(Key::ClaudeBin));
