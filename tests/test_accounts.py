@@ -50,7 +50,9 @@ def test_trust_goes_to_the_sessions_own_account(world):
     world.new(repo, "--profile", "work")
     assert str(repo) in Path(account["CLAUDE_CONFIG_DIR"], ".claude.json").read_text()
     assert world.trusted() == set()
-    world.ccs("new", world.directory("app", trusted=False), "--profile", "work").fails(1, "`CLAUDE_CONFIG_DIR=")
+    world.ccs("new", world.directory("app", trusted=False), "--profile", "work").fails(
+        1, "`CLAUDE_CONFIG_DIR="
+    )
 
 
 def test_a_watch_sees_an_account_that_began_after_it(world):
@@ -68,6 +70,9 @@ def test_a_listing_of_three_accounts_runs_one_program(world):
     world.new(world.repo("c"))
     until(lambda: {row["status"] for row in world.ls().values()} == {"idle"})
     calls = world.root / "calls"
-    counting = {f"CCS_{name.upper()}_BIN": world.script(f"count-{name}", f'echo >>{calls}; exec {name} "$@"') for name in ("tmux", "git", "claude")}
+    counting = {
+        f"CCS_{name.upper()}_BIN": world.script(f"count-{name}", f'echo >>{calls}; exec {name} "$@"')
+        for name in ("tmux", "git", "claude")
+    }
     assert len(world.ls("-l", env=counting)) == 3
     assert calls.read_text() == "\n"

@@ -36,7 +36,9 @@ def begin(world, how, keep_awake):
     choices = ["--model", "sonnet", "--effort", "low", "--permission-mode", "acceptEdits"]
     env = {**account, "PROJECT": "mine", "MCP_TIMEOUT": "200"}
     world.export(MCP_TIMEOUT="200")
-    own = SimpleNamespace(slug="app", account=account, marker=marker, labels={}, keep_awake=False, given=False)
+    own = SimpleNamespace(
+        slug="app", account=account, marker=marker, labels={}, keep_awake=False, given=False
+    )
     if how == "by hand":
         command = f"umask 027; exec claude {shlex.join(flags + choices)}"
         pane = world.start_pane("mine", command, cwd=place, env=env)
@@ -51,7 +53,14 @@ def begin(world, how, keep_awake):
         with_umask(world, "ccs", "hub", "up", env={**env, "CCS_CLAUDE_ARGS": shlex.join(flags + choices)})
         own.slug = "hub"
     else:
-        options = [*choices, *(f"--arg={flag}" for flag in flags), "--env", "GIVEN=s3cret", "--label", "task=7"]
+        options = [
+            *choices,
+            *(f"--arg={flag}" for flag in flags),
+            "--env",
+            "GIVEN=s3cret",
+            "--label",
+            "task=7",
+        ]
         options += ["--keep-awake"] * keep_awake
         target = "--tmp" if how == "scratch" else place
         own.slug = with_umask(world, "ccs", "new", target, *options, env=env).json["slug"]
@@ -259,7 +268,9 @@ def test_bypass_returns_after_a_crash_only_if_the_record_shows_it(world, recorde
 
 
 def test_a_transcript_alone_does_not_switch_permissions_off(world):
-    world.write_transcript(world.repo("api"), "hello", {"type": "permission-mode", "permissionMode": "bypassPermissions"})
+    world.write_transcript(
+        world.repo("api"), "hello", {"type": "permission-mode", "permissionMode": "bypassPermissions"}
+    )
     world.ccs("restore", "api", "--yes").ok()
     assert "bypassPermissions" not in world.launches()[-1]["argv"]
 
@@ -267,7 +278,9 @@ def test_a_transcript_alone_does_not_switch_permissions_off(world):
 def test_a_wrappers_settings_hooks_and_prompt_all_hold(real):
     hook = {"hooks": [{"type": "command", "command": f"echo >>{real.root}/hooked"}]}
     settings = real.write("w.json", json.dumps({**json.loads(DENY_RM), "hooks": {"SessionStart": [hook]}}))
-    wrapper = real.script("wrapper", f'exec claude --settings {settings} --append-system-prompt "Be terse." "$@"')
+    wrapper = real.script(
+        "wrapper", f'exec claude --settings {settings} --append-system-prompt "Be terse." "$@"'
+    )
     real.new(real.repo("api"), env={"CCS_CLAUDE_BIN": wrapper, "CCS_DONE_NOTE": "Say goodbye."})
     cleared = real.clear("api")
     until(lambda: cleared in (real.config_dir / "launched").read_text(), "ccs's own hook")
@@ -281,7 +294,9 @@ def test_a_wrappers_settings_hooks_and_prompt_all_hold(real):
 
 
 def test_options_outlive_clear_and_promote_with_hooks_off(real):
-    real.write(".claude/settings.json", '{"disableAllHooks": true, "permissions": {"defaultMode": "default"}}')
+    real.write(
+        ".claude/settings.json", '{"disableAllHooks": true, "permissions": {"defaultMode": "default"}}'
+    )
     slug = real.new("--tmp", "--keep-awake", "--model", "haiku", "--arg=--disallowedTools=Read")["slug"]
     real.talk(slug, "before")
     real.clear(slug)
@@ -303,7 +318,9 @@ def test_a_conversation_that_was_resumed_elsewhere_comes_back_there(real):
     real.reboot()
     assert [item["action"] for item in real.ccs("gc", "--json").ok().json["items"]] == ["keep"]
     real.ccs("restore", "--last", "--yes").ok()
-    assert [(row["sessionId"], row["path"]) for row in real.ls().values()] == [(fix["sessionId"], fix["path"])]
+    assert [(row["sessionId"], row["path"]) for row in real.ls().values()] == [
+        (fix["sessionId"], fix["path"])
+    ]
 
 
 def test_a_session_whose_spec_is_gone_is_refused(world):
@@ -314,7 +331,10 @@ def test_a_session_whose_spec_is_gone_is_refused(world):
     kept = spec.read_text()
     for damage in (spec.unlink, lambda: spec.write_text(kept[:-9])):
         damage()
-        assert world.ccs("send", "api", "--json", "hi").fails(1, spec.name).json["error"]["code"] == "options-lost"
+        assert (
+            world.ccs("send", "api", "--json", "hi").fails(1, spec.name).json["error"]["code"]
+            == "options-lost"
+        )
     assert len(world.launches()) == 1
 
 

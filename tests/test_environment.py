@@ -50,13 +50,29 @@ def test_only_a_caller_without_a_terminal_gets_the_tmux_servers(world):
 
 
 def test_after_a_reboot_values_are_gathered_again(world):
-    used(world, "api", "--env", "GIVEN=kept", env={"SAME": "1", "OF_SHELL": "2", "LOST": "3", "DISPLAY": ":1"})
+    used(
+        world, "api", "--env", "GIVEN=kept", env={"SAME": "1", "OF_SHELL": "2", "LOST": "3", "DISPLAY": ":1"}
+    )
     world.write(".bash_profile", "echo Welcome; export OF_SHELL=2\n")
     world.reboot()
-    restorer = {"SAME": "1", "OF_SHELL": "other", "LOST": "other", "GIVEN": "other", "EXTRA": "1", "DISPLAY": ":2"}
+    restorer = {
+        "SAME": "1",
+        "OF_SHELL": "other",
+        "LOST": "other",
+        "GIVEN": "other",
+        "EXTRA": "1",
+        "DISPLAY": ":2",
+    }
     result = world.ccs("restore", "--last", "--yes", env=restorer).ok()
     found = {name: last(world).get(name) for name in restorer}
-    assert found == {"SAME": "1", "OF_SHELL": "2", "LOST": None, "GIVEN": "kept", "EXTRA": None, "DISPLAY": ":2"}
+    assert found == {
+        "SAME": "1",
+        "OF_SHELL": "2",
+        "LOST": None,
+        "GIVEN": "kept",
+        "EXTRA": None,
+        "DISPLAY": ":2",
+    }
     assert "api is without LOST," in result.err
 
 
@@ -89,7 +105,9 @@ def direnv(world):
         return repo
 
     def inside(repo, *args):
-        return world.run("bash", "-c", 'eval "$(direnv export bash)" && ccs "$@"', "bash", *args, cwd=repo).ok()
+        return world.run(
+            "bash", "-c", 'eval "$(direnv export bash)" && ccs "$@"', "bash", *args, cwd=repo
+        ).ok()
 
     return project, inside
 

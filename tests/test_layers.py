@@ -25,7 +25,11 @@ def code(file):
 def named(text, root):
     """Return the modules that follow `root::`, alone or in braces."""
     found = re.findall(rf"\b{root}::(\w+|\{{[^;]*\}})", text)
-    return {name for names in found for name in re.findall(r"(?<![:\w])[a-z_]+", re.sub(r"::\{[^}]*\}", "", names))}
+    return {
+        name
+        for names in found
+        for name in re.findall(r"(?<![:\w])[a-z_]+", re.sub(r"::\{[^}]*\}", "", names))
+    }
 
 
 def modules(layer):
@@ -44,7 +48,9 @@ def modules(layer):
 def test_a_layer_imports_only_those_below_it(layer):
     files = list((REPO / "src" / layer).rglob("*.rs"))
     assert files
-    assert {str(file): above for file in files if (above := named(code(file), "crate") - BELOW[layer] - {layer})} == {}
+    assert {
+        str(file): above for file in files if (above := named(code(file), "crate") - BELOW[layer] - {layer})
+    } == {}
 
 
 def test_no_verb_imports_another():
@@ -60,5 +66,7 @@ def test_a_layers_modules_have_no_cycle(layer):
 
 
 def test_the_rules_touch_nothing_outside():
-    outside = r"std::(fs|env|process|thread|net)\b|SystemTime|Instant|\.(exists|is_dir|is_file|canonicalize)\(\)"
+    outside = (
+        r"std::(fs|env|process|thread|net)\b|SystemTime|Instant|\.(exists|is_dir|is_file|canonicalize)\(\)"
+    )
     assert [file.name for file in (REPO / "src/rules").rglob("*.rs") if re.search(outside, code(file))] == []

@@ -25,7 +25,9 @@ def test_the_config_the_profile_and_the_options_add_up(world):
     world.write(".config/ccs/profiles/work", lines)
     world.new("--tmp", "--profile", "work", "--effort", "max", "--permission-mode", "plan", "--", "hello")
     mcp = f"--mcp-config {world.home}/m.json"
-    assert flags(world) == f"--verbose --disallowedTools 'Bash(rm *)' {mcp} --effort max --permission-mode plan"
+    assert (
+        flags(world) == f"--verbose --disallowedTools 'Bash(rm *)' {mcp} --effort max --permission-mode plan"
+    )
     assert (world.launches()[-1]["env"]["VIA"], world.launches()[-1]["env"]["K"]) == ("other", "v")
     assert until(world.messages) == ["hello"]
 

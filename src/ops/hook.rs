@@ -49,6 +49,10 @@ pub fn run(context: &Context, params: HookParams) -> Result<Done> {
         recipe.store(context, &id)
     };
     let options = context.or_warn(carry()).or_else(|| Some(seated?.options.clone())).unwrap_or_default();
+    // This comes first, or a crash would leave it running on record and yet dismissed.
+    if params.event == HookEvent::Began {
+        records::undismiss(context, &id)?;
+    }
     records::put(context, &id, &place, |record| {
         (record.slug, record.hub, record.seat) =
             (Some(session.slug.clone()), session.is_hub(context), Some(seat));
@@ -56,8 +60,5 @@ pub fn run(context: &Context, params: HookParams) -> Result<Done> {
         record.options = Options { labels: session.labels(), ..options };
         record.projects = session.account.for_record(context);
     })?;
-    if params.event == HookEvent::Began {
-        records::undismiss(context, &id)?;
-    }
     Ok(Done {})
 }
