@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from support import BIN_DIR, find, processes
+from support import BIN_DIR, find, need, processes
 from support.mac import linux_only
 
 
@@ -41,6 +41,7 @@ def test_a_sound_machine_passes_and_nothing_is_changed(world):
         "git",
         "claude",
         "login",
+        "hooks",
         "registry",
         "socket",
         "server",
@@ -169,3 +170,47 @@ def test_the_hub_and_its_settings(world):
     world.write(".cc-hub/.claude/settings.json", json.dumps({"permissions": {"allow": allowed}}))
     lacking = problem(world, "hub-settings")["detail"].partition("lacks ")[2]
     assert lacking == '"Bash(ccs restore:*)", "Bash(ccs resolve:*)"'
+
+
+@pytest.mark.parametrize(
+    ("shell", "file", "line", "what"),
+    [
+        ("bash", ".bashrc", "alias claude='KEY=s3cret claude'", "an alias"),
+        ("bash", ".bashrc", 'claude() { KEY=s3cret command claude "$@"; }', "a function"),
+        ("zsh", ".zshrc", "alias claude='KEY=s3cret claude'", "an alias"),
+        ("zsh", ".zshrc", 'claude() { KEY=s3cret command claude "$@" }', "a function"),
+        ("fish", ".config/fish/config.fish", "alias claude='env KEY=s3cret claude'", "a function"),
+    ],
+)
+def test_a_claude_that_only_the_shell_knows_is_explained(world, shell, file, line, what):
+    need(shutil.which(shell), shell)
+    world.export(SHELL=shutil.which(shell))
+    world.write(".bash_profile", ". ~/.bashrc")
+    world.write(file, "echo function\n")
+    assert [finding["level"] for finding in findings(world, 0) if finding["check"] == "claude"] == ["ok"]
+    world.write(file, f"{line}\n")
+    # At a terminal, an interactive shell would try to take that over.
+    terminal = world.terminal("ccs", "doctor", columns=400)
+    assert terminal.wait() == 0
+    assert f"in {shell}, claude is {what}" in terminal.output and "s3cret" not in terminal.output
+
+
+def test_the_words_of_a_plain_alias_move_into_the_config(world):
+    (world.bin / "claude").rename(world.directory("local") / "claude")
+    world.write(".bash_profile", ". ~/.bashrc")
+    world.write(".bashrc", "alias claude='~/work/local/claude --effort high'\n")
+    mend(world, problem(world, "claude"))
+    world.new("--tmp")
+    assert "--effort high" in " ".join(world.launches()[0]["argv"])
+
+
+def test_hooks_that_are_off_are_noted(world):
+    def hooks(**options):
+        return next(finding for finding in findings(world, 0, **options) if finding["check"] == "hooks")
+
+    assert hooks()["level"] == "ok"
+    settings = world.write(".claude/settings.json", '{"disableAllHooks": true}')
+    assert hooks()["level"] == "note" and f"disableAllHooks in {settings}" in hooks()["detail"]
+    project = world.directory("api")
+    world.write(project / ".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert hooks(cwd=project)["level"] == "ok"

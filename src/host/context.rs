@@ -16,6 +16,9 @@ use crate::api::{Code, Needs, Result};
 use crate::rules::settings::{self, Environment, Key, Settings};
 use std::any::Any;
 
+/// With this variable, `doctor --live` keeps the files of its own server apart from the user's.
+pub const PRIVATE_STATE: &str = "CCS_LIVE_CHECK_STATE";
+
 /// The process on the other end of a connection.
 #[derive(Debug, Clone, Default)]
 pub struct Caller {
@@ -158,7 +161,7 @@ impl Context {
     /// Where locks and launch scripts lie. It depends on `HOME` alone, so that every caller and
     /// every server of one user takes the same locks.
     pub fn state_dir(&self) -> PathBuf {
-        self.home().join(".local/state/ccs")
+        self.variable(PRIVATE_STATE).map_or_else(|| self.home().join(".local/state/ccs"), PathBuf::from)
     }
 
     /// A path as the caller means it. Without a `hello`, relative paths start at the home directory.

@@ -15,7 +15,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::context::{Context, Slot};
-use super::{clock, files};
+use super::throttle::Turn;
+use super::{clock, files, system};
 use crate::api::{Code, Error, Result};
 use crate::rules::environment;
 use crate::rules::settings::Key;
@@ -36,6 +37,8 @@ pub struct Run {
     name: String,
     input: Vec<u8>,
     limit: Duration,
+    is_without_terminal: bool,
+    server: Option<String>,
 }
 
 pub struct Output {
@@ -68,8 +71,15 @@ impl Run {
     /// `name` is what errors and the log call it, such as "git status". Arguments are never logged.
     pub fn new(context: &Context, program: &Path, name: impl Into<String>) -> Self {
         let mut command = Command::new(program);
-        command.env_clear().envs(environment::passed_on(&context.caller.env)).process_group(0);
-        Self { command, name: name.into(), input: Vec::new(), limit: limit(context) }
+        command.env_clear().envs(environment::passed_on(&context.caller.env));
+        Self {
+            command,
+            name: name.into(),
+            input: Vec::new(),
+            limit: limit(context),
+            is_without_terminal: false,
+            server: None,
+        }
     }
 
     pub fn args<S: AsRef<OsStr>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
@@ -103,8 +113,31 @@ impl Run {
         self
     }
 
+    /// For an interactive shell, which would otherwise take over the terminal that this process has.
+    pub fn without_terminal(mut self) -> Self {
+        self.is_without_terminal = true;
+        self
+    }
+
+    /// Makes it wait its [`Turn`] among the clients of this server.
+    pub fn client_of(mut self, server: String) -> Self {
+        self.server = Some(server);
+        self
+    }
+
     /// Starts the program, so that other work can go on while it runs.
     pub fn start(mut self) -> Result<Running> {
+        if self.is_without_terminal {
+            // SAFETY: `setsid` may be called in the child of a fork.
+            unsafe { self.command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+        } else {
+            self.command.process_group(0);
+        }
+        let turn = self.server.map(|server| Turn::take(server, self.limit));
+        // macOS cannot make a pipe and mark it close-on-exec in one step. A program that another thread
+        // started in between would keep it open.
+        static STARTING: Mutex<()> = Mutex::new(());
+        let _alone = system::is_mac().then(|| STARTING.lock());
         let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let child = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let child = child.with_context(|| format!("cannot run {}", self.name))?;
@@ -113,6 +146,7 @@ impl Run {
             name: self.name,
             input: self.input,
             last_words: None,
+            turn,
             began: Instant::now(),
             limit: self.limit,
         })
@@ -134,11 +168,16 @@ pub struct Running {
     name: String,
     input: Vec<u8>,
     last_words: Option<&'static [u8]>,
+    turn: Option<Turn>,
     began: Instant,
     limit: Duration,
 }
 
 impl Running {
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn finish(mut self) -> Result<Output> {
         self.wait()
     }
@@ -158,6 +197,7 @@ impl Running {
     }
 
     fn wait(&mut self) -> Result<Output> {
+        let _turn = self.turn.take();
         let exchanged = self.exchange().with_context(|| format!("cannot talk to {}", self.name))?;
         let Some((status, [stdout, stderr])) = exchanged else {
             tracing::warn!(program = self.name, "timed out");

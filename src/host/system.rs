@@ -6,11 +6,7 @@ use std::sync::LazyLock;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-#[path = "../rules/process.rs"]
-pub mod process_rules;
-#[path = "../rules/system.rs"]
-mod rules;
-use rules::System;
+use crate::rules::system::System;
 
 /// In a build for tests, this variable makes ccs decide as it would on a Mac.
 pub const PRETEND_MAC: &str = "CCS_TEST_MACOS";

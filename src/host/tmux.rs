@@ -43,9 +43,15 @@ fn arguments(commands: &[&[&str]]) -> Vec<String> {
     arguments
 }
 
+fn client(context: &Context, name: impl Into<String>) -> Result<Run> {
+    let program = context.tmux_program()?;
+    let socket = context.variable("TMUX").and_then(|tmux| tmux.split(',').next());
+    let server = format!("{} {:?}", program.display(), socket.or(context.variable("TMUX_TMPDIR")));
+    Ok(Run::new(context, program, name).client_of(server))
+}
+
 pub fn command(context: &Context, commands: &[&[&str]]) -> Result<Run> {
-    Ok(Run::new(context, context.tmux_program()?, format!("tmux {}", commands[0][0]))
-        .args(arguments(commands)))
+    Ok(client(context, format!("tmux {}", commands[0][0]))?.args(arguments(commands)))
 }
 
 /// Runs the commands in one call, and returns what they printed.
@@ -74,7 +80,7 @@ pub fn run_on(context: &Context, pane: &Pane, commands: &[&[&str]]) -> Result<St
     let guard = ["if-shell", "-F", "-t", &pane.id, &has_changed(pane), CHANGED];
     let name = format!("tmux {}", commands[0][0]);
     let arguments = arguments(&[&[guard.as_slice()], commands].concat());
-    Run::new(context, context.tmux_program()?, name).args(arguments).text().map_err(failed).map_err(explain)
+    client(context, name)?.args(arguments).text().map_err(failed).map_err(explain)
 }
 
 /// Runs a script in tmux's own syntax. It has no size limit, and is not seen in the process list.
@@ -294,7 +300,7 @@ pub fn respawn(context: &Context, pane: &Pane, program: &Program) -> Result<Seat
         &respawn,
         &["display-message", "-p", "-t", &pane.id, SEAT_FORMAT],
     ];
-    let run = Run::new(context, context.tmux_program()?, "tmux respawn-pane").args(arguments(&commands));
+    let run = client(context, "tmux respawn-pane")?.args(arguments(&commands));
     parse_seat(
         &run.input(setting(&pane.id, HANDOVER, program.handover)).text().map_err(failed).map_err(explain)?,
     )

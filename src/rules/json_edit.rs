@@ -1,4 +1,4 @@
-//! Setting one value in someone else's JSON file while every other byte stays as it is.
+//! Setting or removing one value in someone else's JSON file while every other byte stays as it is.
 
 use std::collections::HashMap;
 
@@ -33,9 +33,41 @@ pub fn set(document: &str, path: &[&str], value: &str) -> serde_json::Result<Str
     Ok([&document[..replaced.start], &new, &document[replaced.end..]].concat())
 }
 
+/// The document without the member at `path`. None if it has none.
+pub fn remove(document: &str, path: &[&str]) -> serde_json::Result<Option<String>> {
+    let Some((key, parents)) = path.split_last() else { return Ok(None) };
+    let Some(object) = get(document, parents)? else { return Ok(None) };
+    let members = members(object)?;
+    let end_of = |value: &RawValue| value.get().as_ptr().addr() - object.as_ptr().addr() + value.get().len();
+    let Some(end) = members.get(*key).map(|value| end_of(value)) else { return Ok(None) };
+    // A member takes along the comma before it. The first has none, and takes the one after it.
+    let removed = match members.values().map(|value| end_of(value)).filter(|other| *other < end).max() {
+        Some(previous) => previous..end,
+        None => {
+            let rest = object[end..].trim_start().strip_prefix(',').unwrap_or(&object[end..]);
+            object.find('{').unwrap_or(0) + 1..object.len() - rest.len()
+        }
+    };
+    set(document, parents, &[&object[..removed.start], &object[removed.end..]].concat()).map(Some)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_member_goes() {
+        for (before, after) in [
+            (r#"{"a": {"b": {"c": 1}}, "b": 2}"#, Some(r#"{"a": {}, "b": 2}"#)),
+            (r#"{"a": { "b": 1 , "c": "," }}"#, Some(r#"{"a": { "c": "," }}"#)),
+            (r#"{"a": {"x": 1e999, "b": null, "c": 3}}"#, Some(r#"{"a": {"x": 1e999, "c": 3}}"#)),
+            ("{\"a\": {\n \"x\": 1,\n \"b\": 2\n}}\n", Some("{\"a\": {\n \"x\": 1\n}}\n")),
+            (r#"{"a": {"c": 1}}"#, None),
+            ("{}", None),
+        ] {
+            assert_eq!(remove(before, &["a", "b"]).unwrap().as_deref(), after);
+        }
+    }
 
     #[test]
     fn only_the_value_changes() {

@@ -78,7 +78,7 @@ impl Family {
                 .hint("ccs never forces it; leave it by hand, and try again"));
         }
         for signal in [Signal::TERM, Signal::KILL] {
-            let may_get = |process: &&Process| signal == Signal::TERM || process.name != "claude";
+            let may_get = |process: &&Process| signal == Signal::TERM || !process.is_claude();
             self.descendants.iter().filter(may_get).for_each(|process| process.signal(signal));
             are_gone(&self.descendants, CHILD_LIMIT);
         }
@@ -91,7 +91,7 @@ fn are_gone(processes: &[Process], limit: Duration) -> bool {
 }
 
 /// Claude Code's daemon starts as one session's child, and then serves the background jobs of all.
-fn is_claude_daemon(process: &Process, claude: &Process) -> bool {
+pub fn is_claude_daemon(process: &Process, claude: &Process) -> bool {
     let arguments = process.arguments();
     let mut before = arguments.iter().take(3).take_while(|word| *word != "daemon");
     arguments.iter().take(3).any(|word| word == "daemon")

@@ -49,7 +49,7 @@ fn holder(context: &Context, id: &SessionId, place: &Path, own_pane: Option<u32>
         }
         let arguments = process.arguments();
         let is_program = |word: &String| Path::new(word).file_name() == program.file_name();
-        let is_claude = process.name == "claude" || arguments.iter().take(2).any(is_program);
+        let is_claude = process.is_claude() || arguments.iter().take(2).any(is_program);
         let is_launch = arguments.iter().any(|word| Path::new(word).starts_with(&scripts));
         let was_given = arguments.windows(2).any(|pair| {
             pair[1] == id.as_str() && [Start::Fresh.flag(), Start::Resumed.flag()].contains(&pair[0].as_str())

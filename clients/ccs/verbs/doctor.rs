@@ -12,8 +12,12 @@ use crate::output;
 #[command(after_help = "\
 Examples:
   ccs doctor
+  ccs doctor --live
   ccs doctor --json")]
 pub struct Args {
+    /// Also take your claude through a session's life, in a private tmux server and without calling the model
+    #[arg(long)]
+    live: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -22,7 +26,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     // The server is one of the things under examination, so the checks run here and not in it.
     let context = Context::local();
-    let diagnosis = doctor::run(&context, DoctorParams {})?;
+    let diagnosis = if args.live { doctor::live(&context) } else { doctor::run(&context, DoctorParams {}) }?;
     if args.json {
         output::json(&diagnosis);
     } else {

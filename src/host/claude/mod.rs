@@ -12,6 +12,7 @@ pub mod registry;
 pub mod scan;
 pub mod schedule;
 pub mod summary;
+pub mod traces;
 pub mod transcript;
 pub mod trust;
 pub mod turns;

@@ -76,9 +76,27 @@ pub fn grant(context: &Context, account: &Account, place: &Path) -> Result<bool>
         let edited = json_edit::set(&before, &key(place), "true").map_err(|cause| broken(&file, cause))?;
         has_written |= files::replace_if(&file, &edited, || read(&file).is_ok_and(|now| now == before))?;
     }
-    Err(Code::Fail
-        .error(format!("something keeps overwriting {}", file.display()))
-        .hint("run the command again"))
+    Err(overwritten(&file))
+}
+
+/// Replaces a file that running claudes write too, if `edit` has a new text for it.
+pub fn edit_shared(context: &Context, file: &Path, edit: impl Fn(&str) -> Option<String>) -> Result<()> {
+    let edited = || Ok::<_, Error>(files::read_text(file)?.and_then(|before| Some((edit(&before)?, before))));
+    for _ in 0..MAX_ATTEMPTS {
+        if edited()?.is_none() {
+            return Ok(());
+        }
+        let _ours = Lock::file(context, file)?;
+        let _theirs = SharedLock::take(file)?;
+        if let Some((after, before)) = edited()? {
+            files::replace_if(file, &after, || read(file).is_ok_and(|now| now == before))?;
+        }
+    }
+    Err(overwritten(file))
+}
+
+fn overwritten(file: &Path) -> Error {
+    Code::Fail.error(format!("something keeps overwriting {}", file.display())).hint("run the command again")
 }
 
 fn lock_path(file: &Path) -> PathBuf {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::ptr::null_mut;
 
 use super::Process;
-use crate::host::system::process_rules as process;
+use crate::rules::process;
 
 /// Asks for one of libproc's structures.
 ///

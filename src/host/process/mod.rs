@@ -105,12 +105,12 @@ impl Process {
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {
-        system::cwd(self.pid)
+        system::cwd(self.pid).map(super::files::respelled)
     }
 
     /// Whether it goes by one of Claude Code's names, registered or not.
     pub fn is_claude(&self) -> bool {
-        crate::host::system::process_rules::is_claude_name(&self.name)
+        crate::rules::process::is_claude_name(&self.name)
     }
 
     /// A tmux server or client, or a pane that tmux has forked and that runs nothing yet.

@@ -1,5 +1,7 @@
-//! Telling the user what is wrong. No check fails, and none changes anything.
+//! Telling the user what is wrong. No check fails, and only the live one starts anything.
 
+mod habits;
+mod live;
 mod services;
 mod tools;
 
@@ -12,7 +14,7 @@ use crate::host::hub::{Home, NEEDED_VERBS};
 use crate::host::units::Role;
 use crate::rules::hub::Presence;
 use crate::rules::settings::Key;
-use crate::rules::text::shell_path;
+use crate::rules::text::{shell_line, shell_path};
 use crate::session::hub::Look;
 
 pub fn run(context: &Context, _: DoctorParams) -> Result<Diagnosis> {
@@ -24,13 +26,31 @@ pub fn run(context: &Context, _: DoctorParams) -> Result<Diagnosis> {
         tools::git(context),
         tools::claude(context),
     ]);
+    // A claude that is only an alias needs no installing.
+    let shorthand = habits::shorthand(context);
+    if shorthand.as_ref().is_some_and(|finding| finding.level == Level::Problem) {
+        findings.retain(|finding| finding.check != "claude");
+    }
+    findings.extend(shorthand);
     findings.extend(tools::login(context));
+    findings.push(habits::hooks(context));
     findings.push(tools::registry(context));
     findings.extend(services::server(context));
     findings.extend(services::units(context));
     findings.extend(hub(context));
     findings.extend(hub_settings(context));
-    Ok(Diagnosis { ok: findings.iter().all(|finding| finding.level != Level::Problem), findings })
+    Ok(diagnosis(findings))
+}
+
+/// As [`run`], and then tries claude itself. It takes over this process's signals, so no server offers it.
+pub fn live(context: &Context) -> Result<Diagnosis> {
+    let mut findings = run(context, DoctorParams {})?.findings;
+    findings.extend(live::run(context));
+    Ok(diagnosis(findings))
+}
+
+fn diagnosis(findings: Vec<Finding>) -> Diagnosis {
+    Diagnosis { ok: findings.iter().all(|finding| finding.level != Level::Problem), findings }
 }
 
 fn fine(check: &str, detail: impl ToString) -> Finding {
@@ -47,6 +67,13 @@ fn problem(check: &str, detail: impl ToString, remedy: impl ToString) -> Finding
 
 fn edit(file: &std::path::Path) -> String {
     format!("${{EDITOR:-vi}} {}", shell_path(file))
+}
+
+fn append_to_config(context: &Context, settings: &[(Key, String)]) -> String {
+    let file = &context.config_file;
+    let lines: Vec<_> = settings.iter().map(|(key, value)| format!("{}={value}", key.name())).collect();
+    let directory = shell_path(file.parent().unwrap_or(file));
+    format!("mkdir -p {directory} && printf '\\n%s\\n' {} >> {}", shell_line(&lines), shell_path(file))
 }
 
 fn config(context: &Context) -> Vec<Finding> {
@@ -83,9 +110,7 @@ fn hub(context: &Context) -> Option<Finding> {
         HubState::NeedsLogin => "claude auth login && ccs hub restart --resume".into(),
         HubState::Starting => "ccs hub attach".into(),
         HubState::NoRc if look.facts.cannot_link => {
-            let file = &context.config_file;
-            let (directory, name) = (shell_path(file.parent().unwrap_or(file)), Key::RemoteControl.name());
-            format!("mkdir -p {directory} && printf '\\n{name}=off\\n' >> {}", shell_path(file))
+            append_to_config(context, &[(Key::RemoteControl, "off".into())])
         }
         HubState::NoRc => "ccs hub restart --resume".into(),
     };

@@ -11,7 +11,7 @@ use crate::host::claude::registry;
 use crate::host::context::{Context, PROGRAM_DIR};
 use crate::host::process::Process;
 use crate::host::run::Run;
-use crate::host::{clock, files};
+use crate::host::{clock, files, launchd};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
 use crate::session::observe::{Sessions, State};
@@ -88,6 +88,11 @@ pub fn claude(context: &Context) -> Finding {
 pub fn login(context: &Context) -> Option<Finding> {
     context.program(Key::ClaudeBin).ok()?;
     Some(match Recipe::usual(context).ok()?.login(context)?.status(context) {
+        None if launchd::lacks_keychain(context) => note(
+            "login",
+            "the keychain is locked here, so claude cannot say; sessions reach it",
+            "security unlock-keychain",
+        ),
         None => note("login", "claude did not say whether it is logged in", "claude auth status"),
         Some(login) if !login.logged_in => {
             problem("login", "Claude Code is not logged in", "claude auth login")
@@ -139,7 +144,7 @@ pub fn registry(context: &Context) -> Finding {
 }
 
 /// How an entry differs from what ccs reads.
-fn misfit(file: &Path, pid: u32) -> Option<String> {
+pub fn misfit(file: &Path, pid: u32) -> Option<String> {
     let text = files::read_text(file).unwrap_or(Some(String::new()))?;
     let Ok(entry) = serde_json::from_str::<Value>(&text) else { return Some("is not JSON".into()) };
     let fields = [
