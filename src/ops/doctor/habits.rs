@@ -23,7 +23,7 @@ pub fn shorthand(context: &Context) -> Option<Finding> {
     let name = base_name(&shell);
     // A Mac's terminals start login shells.
     let flags = if system::is_mac() { &["-l", "-i", "-c"][..] } else { &["-i", "-c"] };
-    let asking = Run::new(context, &shell, "your shell").args(flags).args([habits::question(&name)?]);
+    let asking = Run::new(context, &shell, "your shell").args(flags).args([habits::question(name)?]);
     let shorthand = habits::shorthand(&asking.without_terminal().output().ok()?.text())?;
 
     // The definition is not shown, since it may hold a key.
