@@ -367,7 +367,7 @@ def test_a_rerun_finishes_an_apply_whose_server_was_killed(world, step):
     worktree = merged_worktree(world, repo, "a")
     dropped = world.commit(worktree, {"a": "second thoughts"})
     world.git(worktree, "reset", "-q", "--hard", "HEAD~")
-    world.write(worktree / "node_modules/left/index.js", "x")
+    world.write(worktree / "node_modules/left/package.json", "x")
     empty_scratch(world)
     session = closed(world, "web")
     killed_at(world, step, "gc", "--yes")
@@ -395,11 +395,11 @@ def test_a_half_removed_worktree_is_finished_unless_it_was_written_in(world):
     assert not (repo / ".worktrees").exists()
 
 
-def test_a_failure_warns_and_the_rest_goes_on(world):
+def test_a_failure_shows_and_the_rest_goes_on(world):
     repo = world.repo("api")
     first, second = (merged_worktree(world, repo, name) for name in "ab")
     script = 'case "$*" in *"worktree remove"*/a) echo no way >&2; exit 1;; esac; exec git "$@"'
-    result = world.ccs("gc", "--yes", "--json", env={"CCS_GIT_BIN": world.script("bad-git", script)}).ok()
+    result = world.ccs("gc", "--yes", "--json", env={"CCS_GIT_BIN": world.script("bad-git", script)}).fails(1)
     assert [item["outcome"] for item in result.json["items"]] == ["failed", "done"]
     assert "no way" in result.err and not second.exists()
     assert collect(world)[first]["outcome"] == "done"

@@ -142,6 +142,17 @@ def venv_that_is_none(s):
     s.write("src/venv/notes")
 
 
+@keeps("after its installer ran")
+def file_in_node_modules_that_is_in_no_package(s):
+    s.write("node_modules/notes/todo.txt")
+
+
+@keeps("not merged, and README.md has uncommitted")
+def unmerged_with_an_edit(s):
+    s.commit()
+    s.write("README.md")
+
+
 @keeps("hidden")
 def skip_worktree_edit(s):
     s.git("update-index", "--skip-worktree", "src/main.c")
@@ -288,7 +299,7 @@ def plain(s):
 
 @goes
 def build_output(s):
-    for name in ("node_modules/a/index.js", "src/__pycache__/a.pyc", "target/debug/a", "venv/pyvenv.cfg"):
+    for name in ("node_modules/a/package.json", "src/__pycache__/a.pyc", "target/debug/a", "venv/pyvenv.cfg"):
         s.litter(name)
     s.litter("target/CACHEDIR.TAG", TAG)
     s.litter(".pytest_cache/.gitignore", "*\n")
@@ -535,8 +546,8 @@ def test_the_main_branch_outlives_its_worktree(world):
 def test_a_repository_deep_in_build_output_is_found_by_the_apply(world):
     scene = Scene(world, repository(world), "a")
     for number in range(100):
-        scene.litter(f"node_modules/{number}/index.js")
-    scene.nest("node_modules/50/deep/clone")
+        scene.litter(f"node_modules/.cache/{number}/index.js")
+    scene.nest("node_modules/.cache/50/deep/clone")
     assert "nested repository" in collect(world)[scene.path]["reason"]
     scene.assert_nothing_lost()
 
@@ -546,7 +557,7 @@ def test_nothing_is_deleted_through_a_mount_in_build_output(world, how):
     unshare = ["unshare", "--mount", *(["--user", "--map-root-user"] if os.geteuid() else [])]
     need(world.run(*unshare, "true").code == 0, "root or user namespaces, to mount")
     scene = Scene(world, repository(world), "a")
-    point = scene.litter("node_modules/data/index.js").parent
+    point = scene.litter("node_modules/.cache/index.js").parent
     # The server starts inside the namespace, and so sees the mount.
     script = f'mount -n {how} "$1" "$2" && echo precious >"$2/file" && ccs gc --yes && cat "$2/file"'
     result = world.run(*unshare, "sh", "-c", script, "sh", world.directory("data"), point).ok()
@@ -560,7 +571,7 @@ def test_a_dry_run_changes_nothing_and_runs_about_one_git_for_each_worktree(worl
     log, before = world.root / "git.log", snapshot(repo)
     world.export(CCS_GIT_BIN=str(world.script("counting-git", f'echo >>{log}; exec git "$@"')))
     assert [item["action"] for item in plan(world).values()] == ["remove"] * 12
-    assert len(log.read_text()) <= 12 + 9
+    assert len(log.read_text()) <= 12 + 10
     assert snapshot(repo) == before
 
 

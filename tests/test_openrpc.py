@@ -125,6 +125,7 @@ def test_real_results_of_every_method_validate(either):
     for options in ({}, {"long": True}, {"mcp": True}):
         assert len(call("ls", **options)["sessions"]) == 1
         assert len(call("agents", **options)["sessions"]) == 2
+    assert call("ls", git=True)["sessions"][0]["git"]
     call("adopt", target=str(outside))
     call("promote", slug=call("new", tmp=True)["slug"], directory=str(world.home / "work/kept"))
     with pytest.raises(RpcError, match="not-found"):
@@ -142,6 +143,14 @@ def test_real_results_of_every_method_validate(either):
     assert call("restore.apply", items=call("restore.plan", names=["api@fix"])["ready"])["restored"]
     assert call("restore.plan", names=["api@fix"])["alive"]
     call("kill", slug=slug)
+    world.commit(session["path"], {"a": "a"})
+    assert call("diff", name=slug)["files"]
+    head = call("discard.plan", name=slug)["worktree"]["head"]
+    saved = call("discard.apply", name=slug, head=head)["name"]
+    assert call("gc.plan", names=[saved])["items"]
+    call("discard.undo", name=saved)
+    assert call("merge.plan", name=slug)["commits"] == call("merge.apply", name=slug, head=head)["commits"]
+    call("kill", slug=call("new", target="api@other")["slug"])
     assert call("gc.apply", items=call("gc.plan")["items"])["items"]
 
     # Only a session's own claude has a reason to call this, and any other caller is passed over.

@@ -156,7 +156,7 @@ def test_only_linked_worktrees_on_a_branch_are_named_after_it(world):
     (world.home / "anywhere/below").mkdir()
     targets = ["anywhere", "detached", repo / "module", "of-bare", "anywhere/below"]
     slugs = [resolve(world, target)[0] for target in targets]
-    assert slugs == ["api--feat-x", "detached", "module", "of-bare", "below"]
+    assert slugs == ["api--feat-x", "detached", "module", "bare--b", "below"]
 
 
 @pytest.mark.parametrize("args", [[], ["a", "--tmp"], ["@"], ["api@"], ["a", "b"], [""]])

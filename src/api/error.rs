@@ -38,6 +38,16 @@ pub enum Code {
     Dirty,
     /// Something of the user's runs in the pane.
     Occupied,
+    /// The branch conflicts with the one that it is to be merged into.
+    Conflict,
+    /// The branch has no base to be merged into or compared with.
+    NoBase,
+    /// git would not make the merge, most often for a hook.
+    GitRefused,
+    /// The branch is no longer where it was planned or saved, or its worktree has left it.
+    BranchMoved,
+    /// The worktree is in use, is not ccs's own, or holds something that cannot be saved.
+    Kept,
     /// The conversation's transcript is gone.
     NoTranscript,
     /// A process did not end when it was asked to.

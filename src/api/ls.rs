@@ -4,7 +4,7 @@ use super::{Labels, SessionId, Slug, Status};
 
 /// Declares a method with the parameters of `ls`. serde's `flatten` would let unknown ones through.
 macro_rules! listing_method {
-    ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident) => {
+    ($name:literal -> $output:ty; $(#[$meta:meta])* $params:ident $({ $($more:tt)* })?) => {
         method! {
             $name needs Tmux, Reads -> $output;
             $(#[$meta])*
@@ -19,6 +19,7 @@ macro_rules! listing_method {
                 /// Keep only the sessions that have all of these labels.
                 #[serde(default)]
                 pub labels: super::Labels,
+                $($($more)*)?
             }
         }
     };
@@ -28,7 +29,11 @@ pub(super) use listing_method;
 listing_method! {
     "ls" -> Listing;
     /// Lists the sessions that ccs manages, by slug.
-    LsParams
+    LsParams {
+        /// Add how each session's checkout stands against its base.
+        #[serde(default)]
+        pub git: bool,
+    }
 }
 
 listing_method! {
@@ -72,6 +77,9 @@ wire! {
         /// With `mcp`: the MCP servers that failed.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub failed: Option<Vec<String>>,
+        /// With `git`, for a session in a checkout that has a commit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub git: Option<GitState>,
     }
 
     pub struct LongRow {
@@ -92,9 +100,22 @@ wire! {
         pub title: String,
     }
 
+    /// How a checkout stands against its base, as `diff` compares them.
+    pub struct GitState {
+        /// The commits that the base lacks.
+        pub ahead: u64,
+        /// The base's commits that it lacks.
+        pub behind: u64,
+        /// Whether it has edits or new files.
+        pub dirty: bool,
+        /// Lines, in commits, edits and new files together.
+        pub added: u64,
+        pub deleted: u64,
+    }
+
     /// A linked git worktree.
     pub struct Worktree {
-        /// The main checkout.
+        /// The main checkout, or the top of a bare repository.
         pub repo: PathBuf,
         pub branch: String,
     }

@@ -37,6 +37,8 @@ macro_rules! method {
 pub mod adopt;
 pub mod attach;
 pub mod config;
+pub mod diff;
+pub mod discard;
 pub mod doctor;
 pub mod envelope;
 mod error;
@@ -47,6 +49,7 @@ pub mod hook;
 pub mod hub;
 pub mod kill;
 pub mod ls;
+pub mod merge;
 mod names;
 pub mod new;
 pub mod promote;

@@ -90,7 +90,7 @@ fn walk(directory: &Path, is_root: bool, found: &mut Vec<PathBuf>) {
         let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_file()) else { continue };
         let path = entry.path();
         let is_bare = || path.extension().is_some_and(|extension| extension == "git") && path.is_dir();
-        if path.join(".git").exists() || is_bare() {
+        if path.join(".git").exists() || is_bare() || path.join(".bare/HEAD").exists() {
             found.push(path);
         } else if kind.is_dir() {
             walk(&path, false, found);

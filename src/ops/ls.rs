@@ -8,5 +8,5 @@ pub fn run(context: &Context, params: LsParams) -> Result<Listing> {
 }
 
 pub fn agents(context: &Context, AgentsParams { long, mcp, labels }: AgentsParams) -> Result<Listing> {
-    list(context, &LsParams { long, mcp, labels }, true)
+    list(context, &LsParams { long, mcp, labels, git: false }, true)
 }

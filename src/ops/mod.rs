@@ -7,6 +7,8 @@
 pub mod adopt;
 pub mod attach;
 pub mod config;
+pub mod diff;
+pub mod discard;
 pub mod doctor;
 pub mod gc;
 pub mod history;
@@ -14,6 +16,7 @@ pub mod hook;
 pub mod hub;
 pub mod kill;
 pub mod ls;
+pub mod merge;
 pub mod new;
 pub mod promote;
 pub mod read;

@@ -38,7 +38,7 @@ pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
         Options { model: params.model.clone(), keep_awake: params.keep_awake, ..Options::default() };
     let recipe = Recipe::first(context, &given, options)?;
     let mut target = Target::either(context, params.target.as_deref(), params.tmp)?;
-    if params.base.is_some() && !matches!(target.kind, Kind::Branch { .. }) {
+    if params.base.is_some() && !matches!(target.kind, Kind::Branch(_)) {
         return Err(Code::Usage
             .error("a base needs a target of the form repo@branch")
             .hint("add @branch, or leave out --base"));
@@ -48,9 +48,11 @@ pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
         target.slug = crate::rules::slug::of_scratch(&target.place);
     }
     let hold = Hold::take(context, &target.place)?;
-    if let Kind::Branch { repo, branch } = &target.kind {
-        // `feat/x` must not be answered with the session of `feat-x`.
-        make::exists(context, repo, branch)?;
+    make::complete(context, &target.place)?;
+    if let Kind::Branch(wanted) = &target.kind {
+        wanted.exists(context, || {
+            Sessions::observe(context).is_ok_and(|now| now.at(&target.place).is_some())
+        })?;
     }
     Request { context, params, given, recipe, target, hold }.run()
 }
@@ -229,8 +231,8 @@ impl Request<'_> {
 
         let started = match &target.kind {
             Kind::Directory => launch.start(context, sessions)?,
-            Kind::Branch { repo, branch } => {
-                make::ensure(context, repo, branch, params.base.as_deref())?;
+            Kind::Branch(wanted) => {
+                wanted.ensure(context, params.base.as_deref())?;
                 launch.start(context, sessions)?
             }
             Kind::Scratch => {

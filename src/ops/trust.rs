@@ -5,6 +5,7 @@ use crate::api::{Code, Result};
 use crate::host::claude::account::Account;
 use crate::host::claude::trust;
 use crate::host::context::Context;
+use crate::host::git::Repository;
 use crate::session::target::{Kind, Target};
 
 /// The user's own consent.
@@ -15,8 +16,10 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
             .error("a new scratch directory needs no consent")
             .hint("run `ccs new --tmp`"));
     }
-    Ok(Trusted {
-        changed: trust::grant(context, &Account::of_caller(context), &target.place)?,
-        path: target.place,
-    })
+    let account = Account::of_caller(context);
+    let mut changed = trust::grant(context, &account, &target.place)?;
+    if let Some(repository) = Repository::at(&target.place) {
+        changed |= trust::grant(context, &account, repository.trust_place())?;
+    }
+    Ok(Trusted { changed, path: target.place })
 }

@@ -33,7 +33,7 @@ pub fn run(context: &Context, WatchParams { long, mcp, labels }: WatchParams) ->
     let link = context.link().ok_or_else(|| Code::Usage.error("watching needs a connection"))?;
     let mut changes = Changes::default();
     registry::directories(context).iter().for_each(|directory| changes.watch(directory));
-    let params = LsParams { long, mcp, labels };
+    let params = LsParams { long, mcp, labels, git: false };
     let rows = listing::list(context, &params, false)?.sessions;
     let subscription = link.subscribe();
     context.after_reply(move |context| {

@@ -50,15 +50,19 @@ pub fn suggestion(wanted: &str, slugs: &[&str]) -> String {
     if slugs.is_empty() {
         return "there are no sessions; `ccs new` starts one, and `ccs restore` finds earlier ones".into();
     }
+    let guess = nearest(wanted, slugs).map(|slug| format!("did you mean {slug}? "));
+    format!("{}The sessions are: {}", guess.unwrap_or_default(), slugs.join(", "))
+}
+
+/// The slug that was most likely meant.
+pub fn nearest<'a>(wanted: &str, slugs: &[&'a str]) -> Option<&'a str> {
     let wanted = super::text::cut(wanted, 200).to_lowercase();
     let likeness = |slug: &str| {
         let slug = slug.to_lowercase();
         strsim::jaro_winkler(&wanted, &slug) + if slug.contains(&wanted) { 1.0 } else { 0.0 }
     };
-    let best = slugs.iter().map(|slug| (likeness(slug), slug)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let guess =
-        best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, slug)| format!("did you mean {slug}? "));
-    format!("{}The sessions are: {}", guess.unwrap_or_default(), slugs.join(", "))
+    let best = slugs.iter().map(|slug| (likeness(slug), *slug)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|(likeness, _)| *likeness > 0.8).map(|(_, slug)| slug)
 }
 
 #[cfg(test)]

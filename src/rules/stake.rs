@@ -79,6 +79,8 @@ pub const KILL: Accepts = accepts(&[
 ]);
 /// The turn is the one that asks. Other panes are spared if a program runs in one.
 pub const KILL_SELF: Accepts = KILL.and(&[Caller, Turn, Occupant, OtherProgram]);
+/// As [`KILL`], but a session that waits for an answer has not finished its work.
+pub const MERGE: Accepts = Accepts(KILL.0 & !accepts(&[Request]).0);
 /// Nobody has named it, and it has to come back as it was. Only its own pane changes.
 pub const REAP: Accepts = accepts(&[Caller, OtherPanes, OtherProgram]);
 /// Nobody has named it, but it has exited or was closed in the app.
@@ -139,7 +141,7 @@ mod tests {
 
     #[test]
     fn only_force_loses_unsent_text() {
-        for verb in [KILL, KILL_SELF, REAP, GC, PROMOTE, ADOPT, HUB_BY_HAND, HUB_BY_TIMER] {
+        for verb in [KILL, KILL_SELF, MERGE, REAP, GC, PROMOTE, ADOPT, HUB_BY_HAND, HUB_BY_TIMER] {
             assert!(!verb.has(UnsentText), "{verb:?}");
             assert_eq!(verb.or_forced(true).objections().next(), None);
         }

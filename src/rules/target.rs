@@ -27,11 +27,14 @@ pub fn is_explicit_path(target: &str) -> bool {
     ["/", "./", "../"].iter().any(|start| target.starts_with(start))
 }
 
-/// The repositories whose path ends in `/<name>`.
+/// The repositories whose path ends in `/<name>`, or else the bare ones that end in `/<name>.git`.
 pub fn matching<'a>(repositories: &'a [PathBuf], name: &str) -> Vec<&'a Path> {
-    let ending = format!("/{}", name.trim_end_matches('/'));
-    let matches = |path: &&Path| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes());
-    repositories.iter().map(PathBuf::as_path).filter(matches).collect()
+    let with = |suffix: &str| -> Vec<_> {
+        let ending = format!("/{}{suffix}", name.trim_end_matches('/'));
+        let matches = |path: &&Path| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes());
+        repositories.iter().map(PathBuf::as_path).filter(matches).collect()
+    };
+    Some(with("")).filter(|found| !found.is_empty()).unwrap_or_else(|| with(".git"))
 }
 
 /// Each path's shortest ending, from `owner/repo` up, that tells it from the others.

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// One word for a POSIX shell, quoted only where it has to be.
@@ -58,6 +60,34 @@ pub fn harmless_line(text: &str) -> Cow<'_, str> {
 /// As [`harmless_line`], keeping line breaks and tabs.
 pub fn harmless_text(text: &str) -> Cow<'_, str> {
     spell_out(text, |c| steers_terminal(c) && c != '\n' && c != '\t')
+}
+
+/// As [`harmless_text`], keeping the sequences that set colours, and the ends of Windows lines.
+pub fn harmless_but_for_colour(text: &str) -> String {
+    static KEPT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("\x1b\\[[0-9;:]*m|\r\n").expect("a valid pattern"));
+    let (mut shown, mut done) = (String::with_capacity(text.len()), 0);
+    for kept in KEPT.find_iter(text) {
+        shown.extend([&harmless_text(&text[done..kept.start()]), kept.as_str()]);
+        done = kept.end();
+    }
+    shown + &harmless_text(&text[done..])
+}
+
+/// Such as `1 commit` or `2 commits`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Such as `a, b and c`. Of a long list it gives the first, and how many more there are.
+pub fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items = items.into_iter();
+    let mut names: Vec<_> = items.by_ref().take(20).map(|item| item.to_string()).collect();
+    names.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("{more} more")));
+    match names.pop() {
+        Some(last) if !names.is_empty() => format!("{} and {last}", names.join(", ")),
+        only => only.unwrap_or_default(),
+    }
 }
 
 /// At most `columns` wide, with `…` where it was cut.

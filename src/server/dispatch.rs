@@ -42,6 +42,12 @@ pub fn fill(table: &mut impl Table) {
     table.add(ops::history::run);
     table.add(ops::usage::run);
     table.add(ops::adopt::run);
+    table.add(ops::diff::run);
+    table.add(ops::merge::plan);
+    table.add(ops::merge::apply);
+    table.add(ops::discard::plan);
+    table.add(ops::discard::apply);
+    table.add(ops::discard::undo);
     table.add(ops::gc::plan);
     table.add(ops::gc::apply);
     table.add(ops::promote::run);

@@ -15,6 +15,7 @@ use crate::host::context::Context;
 use crate::host::git::linked::Worktrees;
 use crate::rules::pane::Start;
 use crate::rules::text;
+use crate::worktree::changes;
 
 const REQUEST_COLUMNS: usize = 70;
 
@@ -94,6 +95,11 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
     rows.extend(outside.map(|claude| {
         row(context, params, None, Some(claude), read.remove(&claude.entry.pid), Labels::new())
     }));
+    if params.git {
+        let states =
+            changes::states(context, &rows.iter().map(|row| row.path.as_path()).collect::<Vec<_>>())?;
+        rows.iter_mut().zip(states).for_each(|(row, state)| row.git = state);
+    }
     Ok(Listing { sessions: rows })
 }
 
@@ -132,6 +138,7 @@ fn row(
             .or(needs_login.then(|| "login".to_owned())),
         attached: session.is_some_and(|session| session.attached),
         long: params.long.then(|| long_row(claude, summary, may_be_closed)),
+        git: None,
         failed: params
             .mcp
             .then(|| id.zip(path).map(|(id, path)| mcp::failed(context, path, id)).unwrap_or_default()),

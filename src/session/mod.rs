@@ -5,6 +5,7 @@ pub mod attach;
 pub mod delivery;
 mod environment;
 pub mod family;
+pub mod finishing;
 pub mod follow;
 pub mod hold;
 pub mod hub;

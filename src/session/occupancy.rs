@@ -4,8 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use rustix::process::{Pid, getpgid};
+
+use crate::api::gc::GcCause;
 use crate::api::restore::{RestorePlan, RestorePlanParams};
-use crate::api::{Result, SessionId, Slug};
+use crate::api::{Labels, Result, SessionId, Slug};
+use crate::host::claude::registry::Claude;
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::git::{self, linked};
@@ -15,18 +19,40 @@ use crate::rules::gc::Disposal;
 use crate::rules::record::{self, Record};
 use crate::rules::settings::Key;
 use crate::rules::text::{shell_path, shell_word};
-use crate::session::observe::Sessions;
+use crate::session::family::SHELLS;
+use crate::session::observe::{Session, Sessions, State};
 use crate::session::restorable;
 
 /// One plan or apply, with what is too slow to ask again for each item.
 pub struct Request<'a> {
     pub context: &'a Context,
     restorable: OnceLock<Result<RestorePlan>>,
+    /// The caller's own command, and the shells that wait for it, keep no directory.
+    spares_caller: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, restorable: OnceLock::new() }
+        Self { context, restorable: OnceLock::new(), spares_caller: false }
+    }
+
+    /// For a caller who has named the directory, and may well be in it.
+    pub fn for_the_caller(context: &'a Context) -> Self {
+        Self { spares_caller: true, ..Self::new(context) }
+    }
+
+    /// The caller, the rest of its pipeline, and the shells directly above it.
+    fn callers(&self, all: &[Process]) -> Vec<u32> {
+        let mut lineage = self.context.caller.lineage().filter(|_| self.spares_caller);
+        let Some(caller) = lineage.next() else { return Vec::new() };
+        let group = |process: &Process| getpgid(Some(Pid::from_raw(process.pid as i32)?)).ok();
+        let beside = all.iter().filter(|other| {
+            other.parent == caller.parent
+                && other.start >= caller.start.saturating_sub(1)
+                && group(other) == group(&caller)
+        });
+        let shells = lineage.take_while(|above| SHELLS.contains(&above.name.as_str()));
+        beside.map(|process| process.pid).chain(shells.map(|shell| shell.pid)).collect()
     }
 }
 
@@ -62,12 +88,15 @@ impl<'a> Occupancy<'a> {
             process.is_tmux() || (process.name == "git" && idle.contains(&process.parent))
         };
         let passing: Vec<_> = all.iter().filter(is_passing).map(|process| process.pid).collect();
-        idle.extend(passing);
+        idle.extend(passing.into_iter().chain(request.callers(&all)));
         if !leaving.is_empty() {
             let tree = Tree::read();
             for session in leaving.iter().filter_map(|slug| sessions.get(slug)) {
-                let below = session.pane.pid.iter().flat_map(|pid| tree.below(*pid, |_| false));
-                idle.extend(below.map(|process| process.pid).chain(session.pane.pid));
+                for pid in
+                    std::iter::once(&session.pane).chain(&session.other_panes).filter_map(|pane| pane.pid)
+                {
+                    idle.extend(tree.below(pid, |_| false).iter().map(|process| process.pid).chain([pid]));
+                }
             }
         }
         let working = all.into_iter().filter(|process| !idle.contains(&process.pid));
@@ -87,7 +116,30 @@ impl<'a> Occupancy<'a> {
 
     /// Whether a registered claude runs at or below it. Such a directory is not even listed.
     pub fn has_claude(&self, directory: &Path) -> bool {
-        self.sessions.claudes().any(|claude| claude.entry.cwd.starts_with(directory))
+        self.claudes().any(|claude| claude.entry.cwd.starts_with(directory))
+    }
+
+    /// Those that stay.
+    fn claudes(&self) -> impl Iterator<Item = &Claude> {
+        let is_leaving = |claude: &Claude| {
+            self.leaving.iter().any(|slug| self.sessions.get(slug).and_then(Session::claude) == Some(claude))
+        };
+        self.sessions.claudes().filter(move |claude| !is_leaving(claude))
+    }
+
+    pub fn is_leaving(&self, slug: &Slug) -> bool {
+        self.leaving.contains(slug)
+    }
+
+    /// Those of a directory's session, or of the last one that it had.
+    pub fn labels_at(&self, place: &Path) -> Labels {
+        let recorded = || {
+            self.records
+                .iter()
+                .rfind(|record| record.path == place)
+                .map(|record| record.options.labels.clone())
+        };
+        self.sessions.at(place).map(Session::labels).or_else(recorded).unwrap_or_default()
     }
 
     /// A conversation of the shell version's has no fate on record, and `restore` goes by its time.
@@ -123,17 +175,26 @@ impl<'a> Occupancy<'a> {
     pub fn objection(&self, directory: &Path) -> Option<Disposal> {
         let is_inside = |path: &Path| path.starts_with(directory);
         if is_inside(&self.hub) {
-            return Some(Disposal::keep("it holds the hub's directory", "set CCS_HUB_HOME to another"));
+            return Some(Disposal::keep(
+                GcCause::Hub,
+                "it holds the hub's directory",
+                "set CCS_HUB_HOME to another",
+            ));
         }
         if let Some(place) = self.moved_to(directory) {
             let hint = format!("run `git -C {} worktree repair`", shell_path(place));
-            return Some(Disposal::keep(format!("it was moved to {}", place.display()), hint));
+            return Some(Disposal::keep(
+                GcCause::Moved,
+                format!("it was moved to {}", place.display()),
+                hint,
+            ));
         }
         let mut staying =
             self.sessions.managed.iter().filter(|session| !self.leaving.contains(&session.slug));
         if let Some(session) = staying.find(|session| session.place.as_deref().is_some_and(is_inside)) {
             let reason = format!("its session {} is {}", session.slug, session.status());
             return Some(Disposal::keep(
+                if session.state == State::Asleep { GcCause::Asleep } else { GcCause::InUse },
                 reason,
                 format!("end it with `ccs kill {}`", shell_word(&session.slug)),
             ));
@@ -141,13 +202,17 @@ impl<'a> Occupancy<'a> {
         if self.interrupted.iter().any(|place| is_inside(place)) || self.went_down_unrecorded(directory) {
             let hint =
                 "bring it back with `ccs restore --last --yes`, or dismiss it in `ccs restore --last --pick`";
-            return Some(Disposal::keep("`ccs restore --last` would bring back its session", hint));
+            return Some(Disposal::keep(
+                GcCause::Restorable,
+                "`ccs restore --last` would bring back its session",
+                hint,
+            ));
         }
-        let claudes = self.sessions.claudes().map(|claude| (&claude.entry.cwd, &claude.process));
+        let claudes = self.claudes().map(|claude| (&claude.entry.cwd, &claude.process));
         let mut processes = self.processes.iter().map(|(cwd, process)| (cwd, process)).chain(claudes);
         let (_, process) = processes.find(|(cwd, _)| is_inside(cwd))?;
         let reason = format!("{} (pid {}) is working in it", process.name, process.pid);
-        Some(Disposal::keep(reason, "end that, or leave the directory"))
+        Some(Disposal::keep(GcCause::InUse, reason, "end that, or leave the directory"))
     }
 }
 

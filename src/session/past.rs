@@ -9,7 +9,7 @@ use super::target::{Ended, Target};
 use crate::api::{Code, Labels, Result, SessionId, Slug};
 use crate::host::claude::places;
 use crate::host::context::Context;
-use crate::host::git::{self, WORKTREES, linked};
+use crate::host::git::{Repository, WORKTREES};
 use crate::host::{files, records};
 use crate::rules::record::Record;
 use crate::rules::settings::{Key, expand_home};
@@ -115,11 +115,12 @@ impl Past {
 
 /// The repository in which ccs made, or would make, a worktree at this place.
 pub fn maker_of(place: &Path) -> Option<&Path> {
-    place.parent().filter(|parent| parent.ends_with(WORKTREES))?.parent()
+    let parent = place.parent()?;
+    let has_siblings = || Repository::at(parent).is_some_and(|repository| repository.has_siblings());
+    if parent.ends_with(WORKTREES) { parent.parent() } else { has_siblings().then_some(parent) }
 }
 
 /// The main checkout of the repository that a directory is in, or was in before it was removed.
 pub fn repository_of(place: &Path) -> Option<PathBuf> {
-    let top = git::top(place)?;
-    Some(linked::Worktrees::default().link(top).map_or(top.to_owned(), |(_, main)| main))
+    Repository::around(place).map(|(repository, _)| repository.top)
 }

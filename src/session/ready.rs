@@ -1,7 +1,7 @@
 //! Waiting until a pane's claude takes input, or plainly never will.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::observe::{Session, State};
@@ -10,6 +10,7 @@ use crate::host::changes::Changes;
 use crate::host::claude::account::Account;
 use crate::host::claude::registry::{self, Claude};
 use crate::host::context::Context;
+use crate::host::git::{self, linked};
 use crate::host::process::Process;
 use crate::host::process::Tree;
 use crate::host::{files, tmux};
@@ -131,8 +132,13 @@ enum Cause {
     Late,
 }
 
+/// Trust in a repository covers all its worktrees.
+fn to_trust(place: &Path) -> PathBuf {
+    git::top(place).and_then(linked::confirmed_main).unwrap_or(place.to_owned())
+}
+
 fn failure(context: &Context, pane: &Expected, cause: Cause) -> Error {
-    let (slug, place) = (pane.slug, shell_path(pane.place));
+    let (slug, place) = (pane.slug, shell_path(&to_trust(pane.place)));
     let attach = format!("`ccs attach {slug}`");
     let (what, hint) = match cause {
         Cause::Exited => (

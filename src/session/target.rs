@@ -1,28 +1,26 @@
 //! From what the caller typed to a directory and its slug.
 
+mod checkouts;
 mod named;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use self::checkouts::{Checkout, known_repositories};
 pub use self::named::Ended;
 use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
-use crate::host::git::{self, linked};
+use crate::host::git::{self, Repository, linked};
 use crate::host::{records, scratch};
 use crate::rules::settings::{Key, expand_home};
 use crate::rules::{slug, target};
-use crate::worktree::make;
+use crate::worktree::make::Wanted;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Kind {
     Directory,
     /// A worktree, which may not exist yet.
-    Branch {
-        repo: PathBuf,
-        branch: String,
-    },
+    Branch(Wanted),
     /// A scratch directory that does not exist yet.
     Scratch,
 }
@@ -84,24 +82,21 @@ impl Target {
 
     fn branch(context: &Context, directory: &Path, branch: &str) -> Result<Self> {
         context.program(Key::GitBin)?;
-        let top = git::top(directory).ok_or_else(|| {
+        let (repository, through) = Repository::around(directory).ok_or_else(|| {
             let message = format!("{} is not a git repository", directory.display());
-            Code::NotARepository.error(message).hint("leave out the @branch, or run `git init` there")
+            Code::Fail.error(message).hint("leave out the @branch, or run `git init` there")
         })?;
-        let repo = linked::Worktrees::default().link(top).map_or(top.to_owned(), |(_, main)| main);
-        if repo != directory {
+        let top = &repository.top;
+        if top != directory && !repository.is_bare {
             context.warn(format!(
                 "using the main repository, {}, for {}",
-                repo.display(),
+                top.display(),
                 directory.display()
             ));
         }
-        let slug = slug::of_worktree(&plain_slug(context, &repo)?, branch);
-        Ok(Self {
-            place: make::path(&repo, branch),
-            slug,
-            kind: Kind::Branch { repo, branch: branch.to_owned() },
-        })
+        let slug = slug_in(context, top, branch)?;
+        let wanted = Wanted::new(context, repository, through, branch);
+        Ok(Self { place: wanted.place.clone(), slug, kind: Kind::Branch(wanted) })
     }
 }
 
@@ -114,9 +109,14 @@ pub fn reserved_for_hub(what: &str) -> Error {
 /// The slug of a canonical directory, however it was reached.
 pub fn slug_of(context: &Context, place: &Path) -> Result<Slug> {
     match linked::worktree(context, place) {
-        Some(worktree) => Ok(slug::of_worktree(&plain_slug(context, &worktree.repo)?, &worktree.branch)),
+        Some(worktree) => slug_in(context, &worktree.repo, &worktree.branch),
         None => plain_slug(context, place),
     }
+}
+
+/// The slug of a branch's worktree. Those of `shop.git` are named after `shop`.
+fn slug_in(context: &Context, top: &Path, branch: &str) -> Result<Slug> {
+    Ok(slug::of_worktree(&plain_slug(context, &git::name_of(top))?, branch))
 }
 
 fn plain_slug(context: &Context, place: &Path) -> Result<Slug> {
@@ -136,12 +136,9 @@ fn ambiguous(typed: &str, paths: &[&Path]) -> Error {
 /// The main checkouts of the repositories in which ccs has started a conversation.
 pub fn used_repositories(context: &Context) -> Vec<PathBuf> {
     let records = context.or_warn(records::launched(context)).unwrap_or_default();
-    let places: BTreeSet<_> =
-        records.iter().filter(|record| !record.hub).map(|record| &record.path).collect();
-    let mut worktrees = linked::Worktrees::default();
-    let main = |top: &Path| worktrees.link(top).map_or(top.to_owned(), |(_, main)| main);
-    let tops = places.into_iter().filter(|place| place.is_absolute()).filter_map(|place| git::top(place));
-    tops.map(main).collect()
+    let places = records.iter().filter(|record| !record.hub).map(|record| record.path.as_path());
+    let around = Repository::around_each(places.filter(|place| place.is_absolute()));
+    around.into_iter().map(|repository| repository.top).collect()
 }
 
 /// The canonical directory for a path or a repository's name.

@@ -22,6 +22,13 @@ pub fn settle(context: &Context, account: &Account, place: &Path) -> Result<bool
         || Ghq::of(context)
             .map(|ghq| ghq.holds(place) || main.as_ref().is_some_and(|main| ghq.holds(main)))?;
     if is_own {
+        // A worktree shares its main checkout's local settings, and Claude Code asks about that place then.
+        if let Some(main) = main.filter(|main| main.join(".claude/settings.local.json").exists())
+            && Ghq::of(context)?.holds(&main)
+            && trust::grant(context, account, &main)?
+        {
+            context.warn(format!("marked {} as trusted", main.display()));
+        }
         if trust::grant(context, account, place)? {
             context.warn(format!("marked {} as trusted", place.display()));
         }

@@ -1,4 +1,23 @@
 //! Making, judging and removing worktrees. Nothing here knows of sessions.
 
-pub mod finished;
+pub mod branches;
+pub mod changes;
+pub mod discarded;
+mod index;
+pub mod judge;
 pub mod make;
+pub mod merge;
+pub mod own;
+pub mod remove;
+pub mod snapshot;
+mod walk;
+
+use crate::api::Result;
+use crate::host::context::Context;
+use crate::host::git::Repository;
+use crate::host::lock::Lock;
+
+/// git does not guard its own config and its list of worktrees against two changes at once.
+fn lock(context: &Context, repository: &Repository) -> Result<Lock> {
+    Lock::named(context, &format!("repository {}", repository.top.display()))
+}

@@ -34,6 +34,7 @@ def apply(world, items):
 
 def merged_worktree(world, repo, branch, files=None):
     path = world.worktree(repo, branch)
+    world.git(repo, "config", f"branch.{branch}.ccsBase", "refs/heads/main")
     world.commit(path, files or {branch: branch})
     world.git(repo, "merge", "-q", "--no-edit", branch)
     return path

@@ -1,6 +1,6 @@
 use ccs::api::gc::{Collected, GcAction, GcApplyParams, GcItem, GcKind, GcPlanParams, GcReport};
 use ccs::api::{Outcome, Result};
-use ccs::rules::text::harmless_line;
+use ccs::rules::text::{harmless_line, shell_line};
 
 use crate::client::{self, Client};
 use crate::output;
@@ -8,13 +8,17 @@ use crate::output;
 /// Clear away stopped sessions, empty scratch directories and merged worktrees
 ///
 /// Without --yes it only shows what it would do. Whatever is in use, or holds anything that exists
-/// nowhere else, is kept, with the reason and the way forward.
+/// nowhere else, is kept, with the reason and the way forward. With --yes, the exit code is 1 if a removal
+/// fails or something that was named is kept.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   ccs gc
-  ccs gc --yes")]
+  ccs gc --yes
+  ccs gc api--fix-login --yes")]
 pub struct Args {
+    /// Only these: slugs, paths, repo@branch, or what `ccs discard` has saved
+    names: Vec<String>,
     /// Do it
     #[arg(short, long)]
     yes: bool,
@@ -23,21 +27,30 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(Args { yes, json }: Args) -> Result<u8> {
+pub fn run(Args { names, yes, json }: Args) -> Result<u8> {
     let mut client = Client::connect()?;
-    let plan = client.call(GcPlanParams {})?;
+    let plan = client.call(GcPlanParams { names: names.clone() })?;
     match (yes, json) {
         (false, true) => output::json(&plan),
-        (false, false) => show_plan(&plan.items),
+        (false, false) => show_plan(&plan.items, &names),
         (true, _) => {
             let mut report = GcReport { items: Vec::new() };
             for items in client::parts(plan.items) {
                 report.items.extend(client.call(GcApplyParams { items })?.items);
             }
-            for Collected { item, .. } in report.items.iter().filter(|one| one.outcome == Outcome::Failed) {
-                output::note(format!("could not remove {}: {}", harmless_line(&name(item)), item.reason));
+            if json {
+                output::json(&report)
+            } else {
+                show_report(&report.items)
             }
-            if json { output::json(&report) } else { show_report(&report.items) }
+            let is_failure = |one: &&Collected| {
+                one.outcome == Outcome::Failed || (one.outcome == Outcome::Kept && !names.is_empty())
+            };
+            for Collected { item, outcome } in report.items.iter().filter(is_failure) {
+                let verb = if *outcome == Outcome::Kept { "kept" } else { "could not remove" };
+                output::failure(harmless_line(&format!("{verb} {}: {}", name(item), item.reason)));
+            }
+            return Ok(report.items.iter().any(|one| is_failure(&one)).into());
         }
     }
     Ok(0)
@@ -50,6 +63,7 @@ fn name(item: &GcItem) -> String {
         (GcKind::Scratch, Some((slug, time))) => format!("scratch directory {path} ({slug}, made {time})"),
         (GcKind::Scratch, None) => format!("scratch directory {path}"),
         (GcKind::Worktree, _) => format!("worktree {path}"),
+        (GcKind::Discarded, _) => format!("{} (from {path})", item.id.replacen(':', " ", 1)),
     }
 }
 
@@ -67,12 +81,15 @@ fn group<'a>(heading: &str, items: impl Iterator<Item = &'a GcItem>) -> usize {
     entries.len()
 }
 
-fn show_plan(items: &[GcItem]) {
+fn show_plan(items: &[GcItem], names: &[String]) {
     let with = |action| items.iter().filter(move |item| item.action == action);
     let kept = group("Keep", with(GcAction::Keep));
     match group("Remove", with(GcAction::Remove)) {
         0 => output::line("Nothing to remove."),
-        count => output::line(format!("`ccs gc --yes` would remove {count} and keep {kept}.")),
+        count => {
+            let words = [&["ccs".into(), "gc".into()], names, &["--yes".into()]].concat();
+            output::line(format!("`{}` would remove {count} and keep {kept}.", shell_line(&words)));
+        }
     }
 }
 

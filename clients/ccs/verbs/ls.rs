@@ -1,6 +1,6 @@
 use std::io::{IsTerminal, stdout};
 
-use ccs::api::ls::{AgentsParams, Listing, LsParams, Row};
+use ccs::api::ls::{AgentsParams, GitState, Listing, LsParams, Row};
 use ccs::api::{Method, Result};
 use ccs::rules::text::{cut, harmless_line};
 use serde_json::value::RawValue;
@@ -18,10 +18,14 @@ use crate::output;
 #[command(after_help = "\
 Examples:
   ccs ls -l
+  ccs ls --git
   ccs ls --label task=42 --json")]
 pub struct Args {
     #[command(flatten)]
     shown: Shown,
+    /// Show how each one's checkout stands against its base
+    #[arg(long, conflicts_with = "mcp")]
+    git: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,8 +47,13 @@ pub struct AgentsArgs {
     json: bool,
 }
 
-pub fn run(Args { shown: Shown { long, mcp, filter }, json }: Args) -> Result<u8> {
-    let params = LsParams { long, mcp, labels: filter.labels() };
+pub fn run(Args { shown: Shown { long, mcp, filter }, git, json }: Args) -> Result<u8> {
+    let params = LsParams { long, mcp, git, labels: filter.labels() };
+    if git && !json {
+        let header = ["SLUG", "STATUS", "BRANCH", "AHEAD", "BEHIND", "ADDED", "DELETED", "TREE"];
+        table(header, Client::connect()?.call(params)?.sessions, git_cells);
+        return Ok(0);
+    }
     if !mcp && !long && !json && stdout().is_terminal() {
         let rows = Client::connect()?.call(LsParams { long: true, ..params })?.sessions;
         let cells = |row: Row| [slug(&row), shown_status(&row).to_owned(), age(&row), topic(&row)];
@@ -125,6 +134,23 @@ pub fn memory(row: &Row) -> String {
 
 fn age(row: &Row) -> String {
     row.long.as_ref().map(|long| long.age.clone()).filter(|age| !age.is_empty()).unwrap_or("-".into())
+}
+
+fn git_cells(row: Row) -> [String; 8] {
+    let figures = |git: &GitState| {
+        let tree = if git.dirty { "dirty" } else { "clean" };
+        [
+            git.ahead.to_string(),
+            git.behind.to_string(),
+            format!("+{}", git.added),
+            format!("-{}", git.deleted),
+            tree.into(),
+        ]
+    };
+    let [ahead, behind, added, deleted, tree] =
+        row.git.as_ref().map_or([(); 5].map(|()| "-".into()), figures);
+    let branch = row.worktree.as_ref().map_or("-", |worktree| &worktree.branch).to_owned();
+    [slug(&row), shown_status(&row).to_owned(), branch, ahead, behind, added, deleted, tree]
 }
 
 fn long_cells(row: Row) -> [String; 5] {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{item, not_a_candidate};
-use crate::api::gc::{GcItem, GcKind};
-use crate::api::{Code, Result, SessionId};
+use super::not_a_candidate;
+use crate::api::gc::{GcCause, GcItem, GcKind};
+use crate::api::{Code, Result, SessionId, Slug};
 use crate::host::claude::summary;
 use crate::host::context::Context;
 use crate::host::process::Tree;
@@ -20,13 +20,19 @@ use crate::session::stop;
 use crate::session::stop::Ending;
 use crate::session::{stake, vacancy};
 
-pub fn plan(context: &Context, sessions: &Sessions) -> Vec<GcItem> {
+/// Those that are `named` are listed even if they are in ordinary use.
+pub fn plan(context: &Context, sessions: &Sessions, named: Option<&[Slug]>) -> Vec<GcItem> {
     let one = |session: &Session| {
-        let verdict = judge(context, sessions, session)?;
-        let item = item(GcKind::Session, &session.slug, session.place.as_deref(), verdict);
+        named.is_none_or(|named| named.contains(&session.slug)).then_some(())?;
+        let in_use = || {
+            let hint = format!("end it with `ccs kill {}`", crate::rules::text::shell_word(&session.slug));
+            named.map(|_| Disposal::keep(GcCause::InUse, format!("it is {}", session.status()), hint))
+        };
+        let verdict = judge(context, sessions, session).or_else(in_use)?;
+        let item = verdict.item(GcKind::Session, &session.slug, session.place.as_deref());
         let resume = || session.conversation().map(resume_line);
         let (slug, session_id) = (Some(session.slug.clone()), session.id.clone());
-        Some(GcItem { slug, session_id, hint: item.hint.or_else(resume), ..item })
+        Some(GcItem { slug, session_id, labels: session.labels(), hint: item.hint.or_else(resume), ..item })
     };
     sessions.managed.iter().filter_map(one).collect()
 }
@@ -51,7 +57,11 @@ fn judge(context: &Context, sessions: &Sessions, session: &Session) -> Option<Di
     let loss = disposal.is_remove().then(|| stake::of(context, sessions, session, GC)).flatten();
     Some(loss.map_or(disposal, |loss| {
         let end = format!("ccs kill {}", crate::rules::text::shell_word(&session.slug));
-        Disposal::keep(&loss.reason, format!("{}, or end it with `{end}`", loss.hint(&session.slug)))
+        Disposal::keep(
+            GcCause::InUse,
+            &loss.reason,
+            format!("{}, or end it with `{end}`", loss.hint(&session.slug)),
+        )
     }))
 }
 
@@ -78,6 +88,7 @@ pub fn remove(context: &Context, slug: &str, planned_id: Option<&SessionId>) -> 
             vacancy::occupant(context, &Tree::read(), session).is_none()
         }) {
             return Ok(Disposal::keep(
+                GcCause::InUse,
                 "its claude was ended, but something else runs in its pane",
                 "run `ccs gc` again",
             ));

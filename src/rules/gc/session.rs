@@ -1,6 +1,7 @@
 //! Which sessions are finished. [`crate::rules::stake::GC`] says what keeps one all the same.
 
 use super::Disposal;
+use crate::api::gc::GcCause;
 use crate::rules::text::shell_word;
 
 #[derive(Debug, Clone, Default)]
@@ -21,13 +22,15 @@ pub fn decide(facts: &Facts) -> Option<Disposal> {
     }
     let slug = shell_word(facts.slug);
     let look = format!("look with `ccs attach {slug}`, or end it with `ccs kill {slug}`");
-    let keep = |reason: &str| Disposal::keep(reason, &look);
+    let keep = |reason: &str| Disposal::keep(GcCause::InUse, reason, &look);
     Some(match facts.status {
-        status if facts.hub => Disposal::keep(format!("it is the hub, and is {status}"), "run `ccs hub up`"),
+        status if facts.hub => {
+            Disposal::keep(GcCause::Hub, format!("it is the hub, and is {status}"), "run `ccs hub up`")
+        }
         "starting" => keep("its claude is starting, or waits at a dialog"),
-        "asleep" if !facts.closed => keep("it is asleep"),
-        _ if facts.closed => Disposal::Remove("it was closed in the app".into()),
-        _ => Disposal::Remove("its claude has exited".into()),
+        "asleep" if !facts.closed => Disposal::keep(GcCause::Asleep, "it is asleep", &look),
+        _ if facts.closed => Disposal::remove(GcCause::Closed, "it was closed in the app"),
+        _ => Disposal::remove(GcCause::Exited, "its claude has exited"),
     })
 }
 

@@ -11,6 +11,7 @@ use super::judge::is_stuck;
 use crate::api::Result;
 use crate::host::claude::places;
 use crate::host::ghq::Ghq;
+use crate::host::git::Repository;
 use crate::host::{files, scratch};
 use crate::rules::pane::Start;
 use crate::rules::restore::{self, Filter, Standing};
@@ -42,14 +43,20 @@ pub fn directories(inventory: &Inventory) -> Result<Vec<(PathBuf, bool)>> {
     Ok(found)
 }
 
-/// A ghq repository's canonical path, and the directories in its `.worktrees`.
+/// A ghq repository's canonical path, and the directories in its `.worktrees`, or a bare one's checkouts.
 fn with_worktrees(listed: &Path) -> (PathBuf, Vec<PathBuf>) {
     // The walk starts at canonical roots and enters no link, so only the last part can be one.
     let repository = if listed.is_symlink() { files::canonical_or_same(listed) } else { listed.to_owned() };
     let inside = files::entries(&repository.join(".worktrees")).map(|entry| entry.path());
     let mut worktrees: Vec<_> =
         inside.filter(|path| path.is_dir()).map(|path| files::canonical_or_same(&path)).collect();
+    if !repository.join(".git/objects").exists() {
+        let linked = Repository::at(&repository).filter(|found| found.is_bare).map(|bare| bare.linked());
+        worktrees
+            .extend(linked.into_iter().flatten().map(|worktree| worktree.path).filter(|path| path.is_dir()));
+    }
     worktrees.sort();
+    worktrees.dedup();
     (repository, worktrees)
 }
 

@@ -11,6 +11,7 @@ use crate::host::{files, records};
 use crate::rules::settings::expand_home;
 use crate::rules::target::is_bare_word;
 use crate::session::observe::{Session, Sessions};
+use crate::worktree::make::Wanted;
 
 /// The last conversation of a session that is gone.
 pub struct Ended {
@@ -31,22 +32,10 @@ impl Sessions {
             Code::UnknownTarget | Code::NoDirectory | Code::NotARepository => error.recode(Code::NotFound),
             _ => error,
         })?;
-        self.on_branch(context, &target)
-            .or_else(|| places(context, &target).iter().find_map(|place| self.at(place)))
-            .ok_or_else(|| {
-                let message = format!("no session is in {}", target.place.display());
-                Code::NotFound.error(message).hint("`ccs ls` shows where the sessions are")
-            })
-    }
-
-    /// A branch's worktree need not be where ccs would make it.
-    fn on_branch(&self, context: &Context, target: &Target) -> Option<&Session> {
-        let Kind::Branch { repo, branch, .. } = &target.kind else { return None };
-        let mut worktrees = linked::Worktrees::default();
-        let mut places = self.managed.iter().filter_map(|session| session.place.as_ref());
-        self.at(places.find(|place| {
-            worktrees.at(context, place).is_some_and(|found| (&found.repo, &found.branch) == (repo, branch))
-        })?)
+        places(context, &target).iter().find_map(|place| self.at(place)).ok_or_else(|| {
+            let message = format!("no session is in {}", target.place.display());
+            Code::NotFound.error(message).hint("`ccs ls` shows where the sessions are")
+        })
     }
 }
 
@@ -54,7 +43,7 @@ impl Sessions {
 fn places(context: &Context, target: &Target) -> Vec<PathBuf> {
     let place = &target.place;
     match (&target.kind, git::top(place)) {
-        (Kind::Branch { branch, .. }, _) => {
+        (Kind::Branch(Wanted { branch, .. }), _) => {
             // `feat/x` and `feat-x` share a path. A session that has left its branch is still that branch's.
             let is_namesake = linked::worktree(context, place).is_some_and(|found| {
                 let sanitise = crate::rules::slug::sanitise;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use ccs::host::context::Context;
 use ccs::host::ghq::Ghq;
-use ccs::host::{git, tmux};
+use ccs::host::tmux;
 use ccs::rules::settings::Key;
 use ccs::rules::target;
 use ccs::session::target::{Kind, Target, used_repositories};
@@ -25,13 +25,13 @@ pub fn targets(typed: &str) -> Vec<String> {
         return if is_path(typed) { Vec::new() } else { repositories(&context, typed) };
     };
     // Any branch will do, to learn which repository the verbs would take.
-    let Ok(Target { kind: Kind::Branch { repo: directory, .. }, .. }) =
-        Target::resolve(&context, &format!("{repo}@any"))
+    let Ok(Target { kind: Kind::Branch(wanted), .. }) = Target::resolve(&context, &format!("{repo}@any"))
     else {
         return Vec::new();
     };
     let arguments = ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"];
-    let references = git::run(&context, &directory, &arguments).unwrap_or_default();
+    let references =
+        wanted.repository.git(&context, &arguments).and_then(|git| git.text()).unwrap_or_default();
     let mut branches: Vec<_> = references
         .lines()
         .filter_map(|name| {

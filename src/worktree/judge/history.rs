@@ -5,68 +5,66 @@ use std::io::ErrorKind;
 
 use anyhow::Context as _;
 
-use super::removal::Journal;
-use super::walk::{self, Step};
-use super::{Head, Repository, Worktree, lines, read_small};
+use super::Head;
 use crate::api::Result;
 use crate::host::context::Context;
+use crate::host::files;
+use crate::host::git::{Repository, Worktree, is_object_id, lines};
 use crate::rules::gc::worktree::Obstacle;
+use crate::worktree::branches::Created;
+use crate::worktree::remove::Journal;
+use crate::worktree::walk::{self, Step, read_small};
 
 /// The ref whose reflog takes over from those of removed worktrees.
 const REMOVED: &str = "refs/ccs/removed";
-
-fn is_object_id(text: &str) -> bool {
-    text.len() >= 40
-        && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && text.bytes().any(|byte| byte != b'0')
-}
 
 /// Whether its refs are in a form that only git can read.
 fn has_reftable(worktree: &Worktree) -> bool {
     worktree.git_dir.join("reftable").exists()
 }
 
-/// A detached HEAD, as during a rebase or while a branch is tried out, holds its commits only for the moment.
-pub fn is_on_a_branch(context: &Context, repository: &Repository) -> Result<bool> {
-    if repository.common.join("reftable").exists() {
-        return Ok(repository.git(context, &["symbolic-ref", "--quiet", "HEAD"])?.output()?.status.success());
-    }
-    Ok(read_small(&repository.common.join("HEAD")).is_some_and(|head| head.starts_with(b"ref: ")))
-}
-
-/// Each worktree's HEAD, and the commits that work is merged into: the main checkout's branch and `origin/HEAD`.
+/// Each worktree's HEAD, and the commits that its work is merged into: the main checkout's branch,
+/// `origin/HEAD`, and the branch that ccs started it from.
 pub fn heads(
     context: &Context,
     repository: &Repository,
+    created: &Created,
     worktrees: &[&Worktree],
-) -> Result<(Vec<Head>, Vec<String>)> {
-    let mut names = Vec::new();
-    for worktree in worktrees {
-        let name = if has_reftable(worktree) {
-            let ask = |arguments| repository.git_for(context, worktree, arguments)?.output();
-            let branch = ask(&["symbolic-ref", "--quiet", "HEAD"])?;
-            if branch.status.success() { branch.text() } else { ask(&["rev-parse", "HEAD"])?.text() }
-        } else {
-            String::from_utf8(read_small(&worktree.git_dir.join("HEAD")).unwrap_or_default())
-                .unwrap_or_default()
+) -> Result<Vec<(Head, Vec<String>)>> {
+    // A detached HEAD, as during a rebase or while a branch is tried out, holds its commits only for the moment.
+    let main = repository.main_branch(context).map(|branch| format!("refs/heads/{branch}"));
+    let mut names = vec![main.unwrap_or_default(), "refs/remotes/origin/HEAD".into()];
+    let branches: Vec<_> = worktrees.iter().map(|worktree| worktree.branch(context)).collect();
+    for (worktree, branch) in worktrees.iter().zip(&branches) {
+        let head = match branch {
+            Some(branch) => format!("refs/heads/{branch}"),
+            None if has_reftable(worktree) => {
+                repository.ask_for(context, worktree, &["rev-parse", "HEAD"])?.output()?.text()
+            }
+            None => files::lossy(read_small(&worktree.git_dir.join("HEAD")).unwrap_or_default()),
         };
-        names.push(name.lines().next().unwrap_or("").trim_start_matches("ref: ").to_owned());
+        let base =
+            branch.as_ref().and_then(|branch| created.base(branch)).filter(|base| base.starts_with("refs/"));
+        names.extend([head.lines().next(), base].map(|name| name.unwrap_or_default().to_owned()));
     }
-    let main_lines: Vec<_> = is_on_a_branch(context, repository)?
-        .then_some("HEAD")
-        .into_iter()
-        .chain(["refs/remotes/origin/HEAD"])
-        .collect();
-    let asked = main_lines.iter().copied().chain(names.iter().map(String::as_str));
-    let found =
-        repository.git(context, &["cat-file", "--batch-check=%(objectname)"])?.input(lines(asked)).text()?;
-    let mut commits = found.lines().map(|line| is_object_id(line).then(|| line.to_owned()));
-    let targets = commits.by_ref().take(main_lines.len()).flatten().collect();
-    let head = |name: &String| Head {
-        branch: name.strip_prefix("refs/heads/").map(str::to_owned),
-        commit: commits.next().flatten(),
+    let commits = repository.commits(context, &names)?;
+    let (main_lines, own) = commits.split_at(2);
+    let one = |(branch, own): (Option<String>, &[Option<String>])| {
+        let targets: BTreeSet<_> = main_lines.iter().chain(&own[1..]).flatten().cloned().collect();
+        (Head { branch, commit: own[0].clone() }, targets.into_iter().collect())
     };
-    Ok((names.iter().map(head).collect(), targets))
+    Ok(branches.into_iter().zip(own.chunks(2)).map(one).collect())
+}
+
+/// `git branch --copy` copies ccs's mark too, but the copy is the user's.
+pub fn is_a_copy(
+    context: &Context,
+    repository: &Repository,
+    worktree: &Worktree,
+    branch: &str,
+) -> Result<bool> {
+    let log = reflog(context, repository, worktree, &format!("refs/heads/{branch}"))?;
+    Ok(log.iter().any(|(_, message)| message.starts_with("Branch: copied")))
 }
 
 /// The commits in a reflog, each with the message that brought it there.
@@ -79,7 +77,7 @@ fn reflog(
     let owned = |(id, message): (&str, &str)| is_object_id(id).then(|| (id.to_owned(), message.to_owned()));
     if has_reftable(worktree) {
         let arguments = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", name, "--"];
-        let log = repository.git_for(context, worktree, &arguments)?.text()?;
+        let log = repository.ask_for(context, worktree, &arguments)?.text()?;
         return Ok(log.lines().filter_map(|line| line.split_once(' ')).filter_map(owned).collect());
     }
     let file = if name == "HEAD" { &worktree.git_dir } else { &repository.common }.join("logs").join(name);
@@ -119,7 +117,7 @@ fn unreferenced<'a>(
     let input = lines(commits.iter().cloned().chain(holders.map(|id| format!("^{id}"))));
     // These move on or are dropped without a thought for what else they hold.
     let passing = ["--exclude=refs/stash", "--exclude=refs/bisect/*", "--exclude=refs/ccs/*"];
-    let run = repository.git(context, &["rev-list", "--ignore-missing", "--stdin", "--not"])?;
+    let run = repository.ask(context, &["rev-list", "--ignore-missing", "--stdin", "--not"])?;
     let listed = run.args(passing).args(["--glob=refs/*"]).input(input).text()?;
     Ok(listed.lines().filter(|id| commits.contains(*id)).map(str::to_owned).collect())
 }
@@ -160,7 +158,7 @@ fn own_ref(context: &Context, repository: &Repository, worktree: &Worktree) -> R
         let arguments =
             ["for-each-ref", "--format=%(refname)", "refs/worktree", "refs/bisect", "refs/rewritten"];
         return Ok(repository
-            .git_for(context, worktree, &arguments)?
+            .ask_for(context, worktree, &arguments)?
             .text()?
             .lines()
             .next()
@@ -177,18 +175,20 @@ fn own_ref(context: &Context, repository: &Repository, worktree: &Worktree) -> R
 }
 
 /// Copies what only the reflogs of the worktree and its branch hold into a reflog that stays. Those
-/// commits can then be found, and expire, as they would have if the worktree had stayed.
+/// commits can then be found, and expire, as they would have if the worktree had stayed. `tip` is that of
+/// a branch that is about to go although no other has its commits.
 pub fn save_reflogs(
     context: &Context,
     repository: &Repository,
     worktree: &Worktree,
     head: &Head,
+    tip: Option<&String>,
 ) -> Result<()> {
     let own = reflog(context, repository, worktree, "HEAD")?.into_iter().map(|(id, _)| id);
     let commits = own.chain(branch_reflog(context, repository, worktree, head)?).collect();
     let lost = unreferenced(context, repository, &commits, std::iter::empty())?;
     let message = format!("ccs gc: {}", worktree.path.display());
-    for id in lost.iter().rev() {
+    for id in lost.iter().rev().chain(tip) {
         repository.git(context, &["update-ref", "--create-reflog", "-m", &message, REMOVED, id])?.text()?;
     }
     Ok(())

@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::{Finished, Repository, lines};
 use crate::api::Result;
 use crate::host::context::Context;
+use crate::host::git::{Repository, lines};
 use crate::rules::gc::squash::{self, Changes, Edit, Graph};
+use crate::rules::gc::worktree::Finished;
 
 /// Naming the paths spares git the rest of each commit, as long as they are few.
 const MAX_PATHSPECS: usize = 100;
@@ -166,11 +167,11 @@ impl Git<'_> {
             return Ok(String::new());
         }
         let input = lines(from) + &lines(not.iter().map(|commit| format!("^{commit}")));
-        self.repository.git(self.context, &["rev-list", "--parents", "--stdin"])?.input(input).text()
+        self.repository.ask(self.context, &["rev-list", "--parents", "--stdin"])?.input(input).text()
     }
 
     fn merge_base<'a>(&self, arguments: impl Iterator<Item = &'a str>) -> Result<Option<String>> {
-        let printed = self.repository.git(self.context, &["merge-base"])?.args(arguments).output()?.text();
+        let printed = self.repository.ask(self.context, &["merge-base"])?.args(arguments).output()?.text();
         Ok(printed.lines().next().map(str::to_owned))
     }
 
@@ -193,7 +194,7 @@ impl Git<'_> {
         }
         let arguments =
             ["diff-tree", "--stdin", "--always", "-r", "--no-renames", "--ignore-submodules=none"];
-        let run = self.repository.git(self.context, &arguments)?.args(format).args(["--"]);
+        let run = self.repository.ask(self.context, &arguments)?.args(format).args(["--"]);
         let run =
             run.args(paths.iter().map(|path| OsStr::from_bytes(path))).env("GIT_LITERAL_PATHSPECS", "1");
         Ok(run.input(lines(spans)).output()?.succeeded()?.stdout)
