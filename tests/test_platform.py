@@ -3,13 +3,16 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import sys
 
+import psutil
 import pytest
 
 from support import BIN_DIR, STANDIN, need, parallel, processes, until, without_proc
-from support.mac import OVER_SSH, linux_only, pretend_mac
+from support.basics import PATIENCE
+from support.mac import IS_MAC, OVER_SSH, linux_only, pretend_mac
 
 NOBODY = 65534
 
@@ -32,6 +35,17 @@ def mac(world):
     return pretend_mac(world)
 
 
+def start(world, *args):
+    """Start a command with a Mac's limit."""
+    with (world.root / "errors").open("a") as errors:
+        limited = ["sh", "-c", 'ulimit -Sn 256 && exec "$@" >/dev/null', "sh"]
+        return world.spawn(*limited, *args, stdout=None, stderr=errors)
+
+
+def finish(world, calls):
+    assert {call.wait(3 * PATIENCE) for call in calls} == {0}, (world.root / "errors").read_text()
+
+
 def test_200_calls_at_once_succeed_with_256_descriptors(world):
     world.configure(CCS_SERVER_IDLE_MS=600_000, CCS_COMMAND_TIMEOUT=120, CCS_NEW_TIMEOUT=120)
     world.configure(CCS_SCRATCH_SLOTS=200)
@@ -42,22 +56,29 @@ def test_200_calls_at_once_succeed_with_256_descriptors(world):
         "claude", f'[ "$1" = auth ] || {{ echo >>{arrivals}; read _ <{gate}; }}\nexec {STANDIN} "$@"'
     )
 
-    def start(*args):
-        with (world.root / "errors").open("a") as errors:
-            limited = ["sh", "-c", 'ulimit -Sn 256 && exec ccs "$@" >/dev/null', "sh"]
-            return world.spawn(*limited, *args, stdout=None, stderr=errors)
-
-    def finish(calls):
-        assert {call.wait() for call in calls} == {0}, (world.root / "errors").read_text()
-
-    finish([start("ls")])
+    finish(world, [start(world, "ccs", "ls")])
     # No claude registers before all 200 have started, so all the calls are under way together.
-    calls = [start("new", "--tmp") for _ in range(200)]
+    calls = [start(world, "ccs", "new", "--tmp") for _ in range(200)]
     until(lambda: arrivals.stat().st_size == 200 or any(call.poll() for call in calls), timeout=180)
     opener.write(b"\n" * 200)
-    finish(calls)
-    finish([start("kill", slug) for slug in world.ls()])
+    finish(world, calls)
+    finish(world, [start(world, "ccs", "kill", slug) for slug in world.ls()])
     assert world.ls() == {}
+
+
+def test_200_calls_at_once_do_not_exhaust_a_tmux_server_that_has_256(world):
+    world.configure(CCS_SERVER_IDLE_MS=600_000, CCS_COMMAND_TIMEOUT=60)
+    finish(world, [start(world, "tmux", "new-session", "-d", "cat")])
+    slug, tmux = world.new("--tmp")["slug"], int(world.tmux("display-message", "-p", "#{pid}"))
+    [server] = world.processes("ccsd")
+    # While tmux stands still, the calls pile up.
+    processes.send_signal([tmux], signal.SIGSTOP)
+    calls = [start(world, "ccs", "read", slug, "--screen") for _ in range(200)]
+    until(lambda: psutil.Process(server).num_threads() > 200, "all the calls to be under way")
+    clients = len(processes.children(server))
+    processes.send_signal([tmux], signal.SIGCONT)
+    assert clients * 3 < 256
+    finish(world, calls)
 
 
 @linux_only("way of handing over a socket but launchd's own")
@@ -112,3 +133,17 @@ def test_a_locked_keychain_is_no_logout(mac):
     assert login(OVER_SSH) == "note"
     mac.standin(logged_out=True)
     assert login({}) == "problem"
+
+
+def test_a_nested_claude_that_goes_by_its_version_is_never_forced(mac):
+    mac.new(mac.repo("api"))
+    nested = mac.directory("nested")
+    mac.standin(nested, never_register=True, ignore_sigterm=True, ignore_sighup=True)
+    mac.type("api", f"RUN {mac.script('nest', f'cd {nested} && claude -p hello; true')}")
+    mac.wait_status("api", "waiting")
+    mac.keys("api", "Enter")
+    until(lambda: len(mac.launches()) == 2)
+    pid = mac.launches()[1]["pid"]
+    assert IS_MAC or processes.name(pid) == "2.1.358"
+    mac.ccs("kill", "--force", "api").ok()
+    assert processes.alive(pid)

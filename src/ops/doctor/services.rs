@@ -5,6 +5,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
+use super::habits::user_settings;
 use super::tools::{REINSTALL, version_of};
 use super::{edit, fine, note, problem};
 use crate::api::doctor::Finding;
@@ -16,7 +17,7 @@ use crate::host::process::Process;
 use crate::host::run::Run;
 use crate::host::units::{self, Role};
 use crate::host::{files, socket, system};
-use crate::rules::settings::{self, Key};
+use crate::rules::settings::Key;
 use crate::rules::text::shell_path;
 use crate::rules::units::{Job, Manager};
 
@@ -42,7 +43,7 @@ pub fn server(context: &Context) -> Vec<Finding> {
         ),
         Err(error) if socket::is_forbidden(&error) => {
             let hint = system::current().sandbox_hint(&shown.to_string());
-            problem("socket", format!("cannot use {shown}: {hint}"), edit(&claude_settings(context)))
+            problem("socket", format!("cannot use {shown}: {hint}"), edit(&user_settings(context)))
         }
         Err(error) if units::is_held_by_launchd(context, &path) => problem(
             "socket",
@@ -55,10 +56,6 @@ pub fn server(context: &Context) -> Vec<Finding> {
         Err(error) => problem("socket", format!("cannot use {shown}: {error}"), ELSEWHERE),
     };
     vec![finding, on_disk(context)]
-}
-
-fn claude_settings(context: &Context) -> PathBuf {
-    context.absolute(settings::claude_home(&context.caller.env)).join("settings.json")
 }
 
 /// The command with which launchd makes its socket anew.
