@@ -220,8 +220,9 @@ def test_one_whose_directory_is_gone_for_good_is_resumed_in_the_nearest(real):
     (gone := parent / "gone").mkdir()
     real.run("claude", "-p", "an egret", cwd=gone).ok()
     gone.rmdir()
-    (hit,) = history(real, "egret")
-    real.terminal("sh", "-c", hit["command"])
+    other_account = {"CLAUDE_CONFIG_DIR": real.directory("second")}
+    (hit,) = history(real, "egret", env=other_account)
+    real.terminal("sh", "-c", hit["command"], env=other_account)
     assert real.wait_status(hit["sessionId"])["cwd"] == str(parent)
 
 

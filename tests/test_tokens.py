@@ -124,7 +124,7 @@ def test_each_message_counts_once_with_its_final_tokens_whatever_is_damaged(worl
         place, *blocks, result, torn, {**answer(9999), "type": "later"}, long, answer(20)
     )
     annex = world.transcript_path(place, main).with_suffix("")
-    world.write(annex / "subagents/deep/agent-1.jsonl", f"{compact(blocks[1])}\n{compact(answer(1000))}")
+    world.write(annex / "subagents/deep/agent-1.jsonl", f"{compact(blocks[0])}\n{compact(answer(1000))}")
     (loop := annex / "subagents/agent-2.jsonl").symlink_to("agent-2.jsonl")
     assert world.ccs("usage", "--all", "--json").fails(0, loop.name).json["total"]["output"] == 1127
 
