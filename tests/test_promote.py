@@ -243,3 +243,40 @@ def test_adopt_takes_a_promoted_conversation_in_its_new_place(world):
     world.ccs("kill", "kept").ok()
     world.outside_claude(place, "--resume", session["sessionId"])
     assert world.ccs("adopt", place).ok().json["sessionId"] == session["sessionId"]
+
+
+def test_a_name_alone_makes_a_repository_under_ghq(world):
+    session, place = scratch_session(world), world.ghq / "local/me/parser"
+    arguments = ["promote", session["slug"], "--name", "parser"]
+    world.ccs(*arguments, env={"USER": "me", "CCS_FAILPOINT": "promote-moved"}).fails(1)
+    result = world.ccs(*arguments, "--json", env={"USER": "me"}).ok().json
+    assert (result["slug"], result["path"], result["sessionId"]) == (
+        "parser",
+        str(place),
+        session["sessionId"],
+    )
+    assert world.git(place, "status", "--porcelain") == "?? result"
+    assert world.ccs("resolve", "parser", "--json").ok().json["path"] == str(place)
+
+    for key, value in [("ghq.user", "them"), ("ghq.root", "~/first"), ("ghq.root", "~/last")]:
+        world.git(world.home, "config", "--global", "--add", key, value)
+    for root, env in [("last", {}), ("a", {"GHQ_ROOT": f"{world.home}/a:{world.home}/b"})]:
+        session = world.new("--tmp")
+        head = world.git(world.repo(Path(session["path"])), "rev-parse", "HEAD")
+        world.ccs("promote", session["slug"], "--name", "kept", env={"USER": "me", **env}).ok()
+        assert world.git(world.home / root / "local/them/kept", "rev-parse", "HEAD") == head
+
+
+def test_a_name_that_will_not_do_is_refused(world):
+    slug = world.new("--tmp")["slug"]
+    (world.ghq / "local/me/taken").mkdir(parents=True)
+    for arguments, code, words in [
+        ([], 2, "--name"),
+        (["somewhere", "--name", "a"], 2, "--name"),
+        (["--name", "../a"], 2, "plain name"),
+        (["--name", ""], 2, "plain name"),
+        (["--name", "taken"], 1, "exists already"),
+    ]:
+        world.ccs("promote", slug, *arguments, env={"USER": "me"}).fails(code, words)
+    world.ccs("promote", slug, "--name", "a").fails(2, "ghq.user")
+    assert world.ls()[slug]["status"] == "idle"

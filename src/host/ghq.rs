@@ -56,7 +56,8 @@ impl Ghq {
     }
 }
 
-fn roots(context: &Context) -> Result<Vec<PathBuf>> {
+/// The roots as they are configured, with the one for new repositories first. They may not exist.
+fn configured(context: &Context) -> Result<Vec<PathBuf>> {
     let mut roots: Vec<String> = Vec::new();
     if let Some(list) = context.variable("GHQ_ROOT") {
         roots.extend(list.split(':').map(str::to_owned));
@@ -68,14 +69,26 @@ fn roots(context: &Context) -> Result<Vec<PathBuf>> {
             let listing = git::command(context, Path::new("/"), &arguments)?.output()?.text();
             for (key, root) in listing.split('\0').filter_map(|pair| pair.split_once('\n')) {
                 has_primary |= key == "ghq.root";
-                roots.push(root.to_owned());
+                // Of several, ghq prefers the last.
+                roots.insert(if key == "ghq.root" { 0 } else { roots.len() }, root.to_owned());
             }
         }
-        roots.extend((!has_primary).then(|| "~/ghq".to_owned()));
+        if !has_primary {
+            roots.insert(0, "~/ghq".to_owned());
+        }
     }
-    let canonical =
-        |root: &String| context.absolute(expand_home(&context.caller.env, root)).canonicalize().ok();
-    let mut roots: Vec<_> = roots.iter().filter(|root| !root.is_empty()).filter_map(canonical).collect();
+    let absolute = |root: &String| context.absolute(expand_home(&context.caller.env, root));
+    Ok(roots.iter().filter(|root| !root.is_empty()).map(absolute).collect())
+}
+
+/// Where ghq puts a new repository.
+pub fn primary_root(context: &Context) -> Result<PathBuf> {
+    Ok(configured(context)?.into_iter().next().unwrap_or_else(|| context.home().join("ghq")))
+}
+
+fn roots(context: &Context) -> Result<Vec<PathBuf>> {
+    let mut roots: Vec<_> =
+        configured(context)?.iter().filter_map(|root| files::canonical(root).ok()).collect();
     roots.sort();
     roots.dedup();
     Ok(roots)

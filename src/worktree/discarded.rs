@@ -225,7 +225,7 @@ impl Discarded {
             }
             Some(there)
                 if Intent::read(&there).is_some_and(|intent| intent.undoes == undoes)
-                    && steps::resume(context, &there)? =>
+                    && steps::resume(context, &there, None)? =>
             {
                 there
             }

@@ -25,6 +25,8 @@ pub struct Mark {
     pub copied: BTreeMap<String, Time>,
     /// The discard that it undoes.
     pub undoes: Option<String>,
+    /// The checkout that it is a fork of.
+    pub forks: Option<PathBuf>,
 }
 
 impl Mark {

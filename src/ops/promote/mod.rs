@@ -5,6 +5,7 @@
 
 mod checks;
 mod moving;
+mod named;
 
 use std::fs;
 use std::path::Path;
@@ -33,7 +34,16 @@ use crate::session::vacancy;
 use crate::session::{ready, stop, target};
 
 pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
-    let to = &destination(context, &params.directory)?;
+    let typed = match (params.directory, &params.name) {
+        (Some(directory), None) => directory,
+        (None, Some(name)) => named::place(context, name)?.to_string_lossy().into_owned(),
+        _ => {
+            return Err(Code::Usage
+                .error("give either a directory or --name")
+                .hint("a name puts it under ghq's root"));
+        }
+    };
+    let to = &destination(context, &typed)?;
     let from = &source(context, &params.slug, to)?;
     // Everyone else takes one place's lock at a time, and a destination is never another call's source.
     let (left, hold) = (Hold::take(context, from)?, Hold::take(context, to)?);
@@ -92,6 +102,10 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
     failpoint::reach("promote-moved");
     move_transcripts(context, from, to);
     repair_worktrees(context, from, to);
+    if params.name.is_some() {
+        named::make_repository(context, to)
+            .map_err(|error| error.hint("mend that, and run the command again"))?;
+    }
     // It is the same directory, with the same content, that was trusted under its old name.
     if is_trusted && trust::grant(context, &account, to)? {
         context.warn(format!("marked {} as trusted", to.display()));

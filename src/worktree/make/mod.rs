@@ -1,5 +1,6 @@
 //! Making the worktree for `repo@branch`.
 
+mod fork;
 mod included;
 pub(super) mod steps;
 
@@ -93,6 +94,35 @@ impl Wanted {
             unused_base();
             return Ok(());
         }
+        let (is_local, remotes) = self.namesakes(context)?;
+        let (start, base, said) = match &remotes[..] {
+            _ if is_local => {
+                unused_base();
+                (branch.to_owned(), None, format!("opened the existing branch {branch}"))
+            }
+            [remote] => {
+                unused_base();
+                let said = format!("made the branch {branch}, which tracks {}", branches::short(remote));
+                (remote.to_owned(), Some(String::new()), said)
+            }
+            _ => {
+                let (commit, base) = self.start_point(context, base)?;
+                let said = format!("made the branch {branch} from {}", branches::short(&base));
+                (commit, Some(base), said)
+            }
+        };
+        let intent =
+            Intent { branch: branch.clone(), base, source: self.source(context), ..Intent::default() };
+        let _lock = super::lock(context, repository)?;
+        let (worktree, hook_failure) = steps::add(context, repository, place, &intent, &start)?;
+        steps::finish(context, repository, &worktree, intent)?;
+        context.warn(said);
+        hook_failure.map_or(Ok(()), Err)
+    }
+
+    /// Whether the branch exists, and the remotes' branches of that name. Fails if it could not be checked out.
+    fn namesakes(&self, context: &Context) -> Result<(bool, Vec<String>)> {
+        let Self { repository, branch, .. } = self;
         let ask = |arguments: &[&str]| repository.git(context, arguments)?.start();
         let (local, remote) = (format!("refs/heads/{branch}"), format!("refs/remotes/*/{branch}"));
         let valid = ask(&["check-ref-format", &local])?;
@@ -100,7 +130,7 @@ impl Wanted {
         let refs = ask(&["for-each-ref", "--format=%(refname)", &local, &remote])?;
         if !valid.finish()?.status.success() || branch.starts_with('-') || branch == "HEAD" {
             let hint = "see `git help check-ref-format` for the rules";
-            return Err(Code::Fail.error(format!("\"{branch}\" is not a valid branch name")).hint(hint));
+            return Err(Code::BadBranch.error(format!("\"{branch}\" is not a valid branch name")).hint(hint));
         }
         if let Some(tracked) = tracked
             && !tracked.finish()?.succeeded()?.stdout.is_empty()
@@ -119,28 +149,10 @@ impl Wanted {
                 .and_then(|name| name.split_once('/'))
                 .is_some_and(|(_, name)| name == branch)
         };
-        let (start, base, said) = match refs.lines().filter(is_remote).collect::<Vec<_>>()[..] {
-            _ if refs.lines().any(|name| name == local) => {
-                unused_base();
-                (branch.to_owned(), None, format!("opened the existing branch {branch}"))
-            }
-            [remote] => {
-                unused_base();
-                let said = format!("made the branch {branch}, which tracks {}", branches::short(remote));
-                (remote.to_owned(), Some(String::new()), said)
-            }
-            _ => {
-                let (commit, base) = self.start_point(context, base)?;
-                let said = format!("made the branch {branch} from {}", branches::short(&base));
-                (commit, Some(base), said)
-            }
-        };
-        let intent = Intent { branch: branch.clone(), base, source: self.source(context), undoes: None };
-        let _lock = super::lock(context, repository)?;
-        let (worktree, hook_failure) = steps::add(context, repository, place, &intent, &start)?;
-        steps::finish(context, repository, &worktree, intent)?;
-        context.warn(said);
-        hook_failure.map_or(Ok(()), Err)
+        Ok((
+            refs.lines().any(|name| name == local),
+            refs.lines().filter(is_remote).map(str::to_owned).collect(),
+        ))
     }
 
     /// The checkout whose ignored files a new worktree gets.
@@ -199,7 +211,7 @@ pub fn complete(context: &Context, place: &Path) -> Result<()> {
     let Some((repository, _)) = Repository::around(place) else { return Ok(()) };
     git::outwait(context, place)?;
     let _lock = super::lock(context, &repository)?;
-    if steps::resume(context, &worktree)? {
+    if steps::resume(context, &worktree, intent.work.as_deref())? {
         steps::finish(context, &repository, &worktree, intent)?;
         context.warn(format!("finished {}, whose checkout had been cut short", place.display()));
     }

@@ -16,7 +16,7 @@ use crate::host::context::Context;
 use crate::host::git::{self, Repository, WORKTREES, Worktree, linked};
 use crate::host::{failpoint, files};
 use crate::worktree::own::Mark;
-use crate::worktree::{branches, index};
+use crate::worktree::{branches, index, snapshot};
 
 const REASON: &str = "ccs is making it: ";
 
@@ -30,6 +30,10 @@ pub struct Intent {
     /// The checkout whose `.worktreeinclude` counts.
     pub source: Option<PathBuf>,
     pub undoes: Option<String>,
+    /// The checkout that it is a fork of.
+    pub forks: Option<PathBuf>,
+    /// That checkout's uncommitted work, as [`snapshot::save`] gives it.
+    pub work: Option<String>,
 }
 
 impl Intent {
@@ -105,9 +109,10 @@ fn clear_stillborn(context: &Context, repository: &Repository, place: &Path) -> 
 
 /// Ends a checkout that was cut short. False if so little was there that it has been taken away.
 /// No git is at work in it.
-pub fn resume(context: &Context, worktree: &Worktree) -> Result<bool> {
+pub fn resume(context: &Context, worktree: &Worktree, work: Option<&str>) -> Result<bool> {
     let Worktree { path, git_dir } = worktree;
-    if git_dir.join("index").exists() {
+    let is_checked_out = git_dir.join("index").exists();
+    if is_checked_out && work.is_none() {
         return Ok(true);
     }
     let head = worktree.git(context, &["rev-parse", "--verify", "--quiet", "HEAD"]);
@@ -117,7 +122,21 @@ pub fn resume(context: &Context, worktree: &Worktree) -> Result<bool> {
         let _ = fs::remove_dir_all(git_dir);
         return Ok(false);
     }
-    if let Some(edited) = index::not_written_by_git(context, worktree, "HEAD")?.first() {
+    let mut edited = index::not_written_by_git(context, worktree, "HEAD")?;
+    if let Some(work) = work {
+        // A fork's files are overwritten next, and may be either its commit's or its work's by now.
+        let names = worktree
+            .git(context, &["diff-tree", "-r", "-z", "--name-status", "--no-renames", "HEAD", work])?;
+        let names = names.output()?.succeeded()?.stdout;
+        let changes: Vec<_> = git::fields(&names).collect();
+        let is = |how: &[u8], name: &Path| {
+            changes.chunks(2).any(|change| change[0] == how && git::as_path(change[1]) == name)
+        };
+        let unlike_work = index::not_written_by_git(context, worktree, work)?;
+        edited.retain(|name| is(b"D", name) || unlike_work.contains(name));
+        edited.extend(unlike_work.into_iter().filter(|name| is(b"A", name)));
+    }
+    if let Some(edited) = edited.first() {
         let message = format!(
             "the checkout of {} was cut short, and {} was changed since",
             path.display(),
@@ -127,6 +146,9 @@ pub fn resume(context: &Context, worktree: &Worktree) -> Result<bool> {
     }
     context.progress(format!("checking out {}", path.display()));
     let _ = fs::remove_file(git_dir.join("index.lock"));
+    if is_checked_out {
+        return Ok(true);
+    }
     worktree.git(context, &["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"])?.text()?;
     let hook =
         ["hook", "run", "--ignore-missing", "post-checkout", "--", &"0".repeat(head.len()), &head, "1"];
@@ -136,7 +158,8 @@ pub fn resume(context: &Context, worktree: &Worktree) -> Result<bool> {
 
 /// Does all that follows the checkout, and lifts git's lock. The caller holds the repository's.
 pub fn finish(context: &Context, repository: &Repository, worktree: &Worktree, intent: Intent) -> Result<()> {
-    let Intent { branch, base, source, undoes } = intent;
+    let Intent { branch, base, source, undoes, forks, work } = intent;
+    work.map(|work| snapshot::restore(context, &worktree.path, &work)).transpose()?;
     if let Some(base) = base {
         branches::mark(context, repository, &branch, &base)?;
     }
@@ -144,7 +167,7 @@ pub fn finish(context: &Context, repository: &Repository, worktree: &Worktree, i
     let copy = |source: &PathBuf| context.or_warn(included::copy(context, repository, source, worktree));
     let copied = source.as_ref().and_then(copy).unwrap_or_default();
     if !branch.is_empty() || undoes.is_some() {
-        Mark { branch, source, copied, undoes }.write(worktree)?;
+        Mark { branch, source, copied, undoes, forks }.write(worktree)?;
     }
     failpoint::reach("worktree-filled");
     let lock = worktree.git_dir.join("locked");
