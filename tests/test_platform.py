@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import sys
+import unicodedata
 
 import psutil
 import pytest
@@ -147,3 +148,36 @@ def test_a_nested_claude_that_goes_by_its_version_is_never_forced(mac):
     assert IS_MAC or processes.name(pid) == "2.1.358"
     mac.ccs("kill", "--force", "api").ok()
     assert processes.alive(pid)
+
+
+def as_finder_names_it(place):
+    """Take the accents in a directory's name apart. As on a Mac, the joined name still leads there."""
+    apart = place.with_name(unicodedata.normalize("NFD", place.name))
+    place.rename(apart)
+    if not place.exists():
+        place.symlink_to(apart)
+    return apart
+
+
+def test_a_directory_is_one_whichever_way_its_accents_are_written(mac):
+    joined = mac.directory("café が", trusted=False)
+    apart = as_finder_names_it(joined)
+    mac.ccs("trust", ".", cwd=apart).ok()
+    first = mac.new(apart, "--", "hello")
+    assert first["path"] == str(joined)
+    for target in (apart, joined):
+        assert mac.new(target)["sessionId"] == first["sessionId"]
+    assert mac.ccs("send", first["slug"], "--wait", "again").ok().out == "echo: again\n"
+    mac.reboot()
+    mac.ccs("restore", "--last", "--yes").ok()
+    assert [(row["path"], row["sessionId"]) for row in mac.ls().values()] == [
+        (str(joined), first["sessionId"])
+    ]
+
+
+@linux_only("volume that tells such names apart")
+def test_two_directories_that_differ_only_so_stay_two(mac):
+    places = [mac.directory(unicodedata.normalize(form, "café")) for form in ("NFC", "NFD")]
+    assert [mac.ccs("resolve", "--json", place).ok().json["path"] for place in places] == list(
+        map(str, places)
+    )

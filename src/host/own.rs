@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::context::{Context, PROGRAM_DIR};
+use super::files;
 use super::process::Process;
 
 /// The `ccs` for a pane and its hooks to run. A link is preferred to the file behind it, since an upgrade
@@ -11,7 +12,8 @@ pub fn client(context: &Context) -> PathBuf {
     let beside = PROGRAM_DIR.join("ccs");
     let caller = context.caller.pid.and_then(Process::get).filter(|caller| caller.name == "ccs");
     let as_typed = caller.and_then(|caller| context.which(caller.arguments().first()?));
-    let is_ours = |found: &PathBuf| !beside.exists() || found.canonicalize().is_ok_and(|real| real == beside);
+    let is_ours =
+        |found: &PathBuf| !beside.exists() || files::canonical(found).is_ok_and(|real| real == beside);
     let on_path = || context.which("ccs").filter(is_ours);
     on_path().or(as_typed.filter(is_ours)).unwrap_or(beside)
 }

@@ -11,7 +11,7 @@ use crate::api::{Code, Error, Result, Slug};
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::git::{self, Repository, linked};
-use crate::host::{records, scratch};
+use crate::host::{files, records, scratch, system};
 use crate::rules::settings::{Key, expand_home};
 use crate::rules::{slug, target};
 use crate::worktree::make::Wanted;
@@ -94,6 +94,9 @@ impl Target {
                 directory.display()
             ));
         }
+        // On a Mac, git joins the accents in its arguments too.
+        let usual = system::current().usual_spelling(branch.as_ref());
+        let branch = usual.as_deref().and_then(Path::to_str).unwrap_or(branch);
         let slug = slug_in(context, top, branch)?;
         let wanted = Wanted::new(context, repository, through, branch);
         Ok(Self { place: wanted.place.clone(), slug, kind: Kind::Branch(wanted) })
@@ -155,7 +158,7 @@ fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
         named.extend(target::matching(&used, typed));
         // A repository and a link to it are one place.
         let mut places = std::collections::HashSet::new();
-        named.retain(|path| places.insert(path.canonicalize().ok()));
+        named.retain(|path| places.insert(files::canonical(path).ok()));
         path = match named[..] {
             [only] => only.to_owned(),
             [] => {
@@ -168,8 +171,7 @@ fn directory(context: &Context, typed: &str) -> Result<PathBuf> {
             _ => return Err(ambiguous(typed, &named).hint("name one of these")),
         };
     }
-    let place = path
-        .canonicalize()
+    let place = files::canonical(&path)
         .map_err(|error| Code::NoDirectory.error(format!("cannot open {typed}: {error}")))?;
     if place.to_str().is_none() {
         return Err(Code::NoDirectory

@@ -58,15 +58,15 @@ fn is_bare(common: &Path) -> bool {
 
 impl Repository {
     fn new(top: &Path, common: PathBuf, is_bare: bool) -> Option<Self> {
-        Some(Self { top: top.canonicalize().ok().filter(|top| top.to_str().is_some())?, common, is_bare })
+        Some(Self { top: files::canonical(top).ok().filter(|top| top.to_str().is_some())?, common, is_bare })
     }
 
     /// The repository of a shared git directory, if that tells where its top is.
     pub fn of_common(common: &Path) -> Option<Self> {
-        let common = common.canonicalize().ok()?;
+        let common = files::canonical(common).ok()?;
         let (parent, is_bare) = (common.parent()?, is_bare(&common));
         let top = if is_bare {
-            let is_named = || linked::git_dir(parent).and_then(|named| named.canonicalize().ok());
+            let is_named = || linked::git_dir(parent).and_then(|named| files::canonical(named).ok());
             let is_held =
                 common.ends_with(".bare") || common.ends_with(".git") || is_named().as_ref() == Some(&common);
             if is_held { parent.to_owned() } else { common.clone() }
@@ -90,7 +90,7 @@ impl Repository {
                 .and_then(|common| Self::of_common(common))
         };
         let Some(common) = own else { return bare() };
-        let common = common.canonicalize().ok().filter(|common| !common.join("commondir").exists())?;
+        let common = files::canonical(common).ok().filter(|common| !common.join("commondir").exists())?;
         let is_bare = is_bare(&common);
         Self::new(top, common, is_bare)
     }
@@ -116,7 +116,7 @@ impl Repository {
             return Some(Some((repository, main)));
         }
         top.join(".git").exists().then(|| {
-            let git_dir = linked::git_dir(top)?.canonicalize().ok()?;
+            let git_dir = files::canonical(linked::git_dir(top)?).ok()?;
             let repository = Self::of_common(linked::common_of(&git_dir)?)?;
             Some((repository, Some(Worktree { path: top.to_owned(), git_dir })))
         })
@@ -143,7 +143,7 @@ impl Repository {
             let link = git_dir.join(OsStr::from_bytes(&line(&git_dir.join("gitdir"))?));
             let path = link.parent()?;
             // A link that has taken the directory's place is not followed.
-            let path = files::canonical_or_same(path.parent()?).join(path.file_name()?);
+            let path = files::respelled(files::canonical_or_same(path.parent()?).join(path.file_name()?));
             path.to_str().is_some().then_some(Worktree { path, git_dir })
         };
         let mut found: Vec<_> =
@@ -221,7 +221,7 @@ impl Worktree {
     }
 
     pub fn is_linked_from(&self, directory: &Path) -> bool {
-        let named = linked::git_dir(directory).and_then(|git_dir| git_dir.canonicalize().ok());
+        let named = linked::git_dir(directory).and_then(|git_dir| files::canonical(git_dir).ok());
         named.as_ref() == Some(&self.git_dir)
     }
 

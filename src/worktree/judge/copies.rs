@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use crate::host::context::Context;
+use crate::host::files;
 use crate::host::git::{Repository, Worktree};
 use crate::worktree::own::{self, Mark};
 use crate::worktree::walk;
@@ -31,7 +32,7 @@ impl Originals {
             original.starts_with(checkout) && checkout.starts_with(&self.passing[0])
                 || !self.passing.iter().any(|passing| original.starts_with(passing))
         };
-        checkout.join(relative).canonicalize().ok().filter(is_elsewhere)
+        files::canonical(checkout.join(relative)).ok().filter(is_elsewhere)
     }
 
     /// Whether the file equals its original, or has not been touched since ccs copied it.
@@ -53,7 +54,7 @@ impl Originals {
             return Ok(true);
         }
         if metadata.is_symlink() {
-            return Ok(file.canonicalize().is_ok_and(|target| target == copy));
+            return Ok(files::canonical(file).is_ok_and(|target| target == copy));
         }
         let other = copy.metadata()?;
         if !metadata.is_file() || !other.is_file() || other.len() != metadata.len() {
