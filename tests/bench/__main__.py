@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, launching, listing, load, past, talking
+from . import cleaning, launching, listing, load, past, talking, worktrees
 
 PARTS = {
     "listing": listing.listings,
@@ -13,6 +13,8 @@ PARTS = {
     "talking": talking.run,
     "cleaning": cleaning.run,
     "past": past.run,
+    "worktrees": worktrees.run,
+    "large": worktrees.large,
 }
 
 parser = argparse.ArgumentParser(

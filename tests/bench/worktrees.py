@@ -3,11 +3,14 @@
 import itertools
 import json
 import os
-import shutil
 import time
+
+from support.earlier import CACHE
 
 from .fleet import world_of
 from .measure import COMPARISON, command, comparison, floor, medians, ms, ratio, since, table
+
+WORKMUX = CACHE / "workmux/bin/workmux"
 
 
 def files(count):
@@ -39,15 +42,14 @@ def listing():
         os.chdir(repo)
         calls = {"floor": floor(world), "ls": command(world, "ccs", "ls", "--json")}
         calls["git"] = command(world, "ccs", "ls", "--git", "--json")
-        if workmux := shutil.which("workmux"):
-            assert len(json.loads(world.run(workmux, "list", "--json", cwd=repo).ok().out)) == 25
-            calls["workmux"] = command(world, workmux, "list", "--json")
-        times = medians(calls, 21)
-    name, ours = "`ccs ls --git --json`, 24 worktrees", times["git"]
-    rows = [comparison(name, ours, "The floor", times["floor"], "")]
-    if workmux:
-        rows.append(comparison(name, ours, "`workmux list --json`", times["workmux"], "0.5×"))
-    return [*rows, comparison("`ccs ls --json` there", times["ls"], "The floor", times["floor"], "")]
+        assert len(json.loads(world.run(WORKMUX, "list", "--json", cwd=repo).ok().out)) == 25
+        times = medians({**calls, "workmux": command(world, WORKMUX, "list", "--json")}, 21)
+    name = "`ccs ls --git --json`, 24 worktrees"
+    return [
+        comparison(name, times["git"], "`workmux list --json`", times["workmux"], "0.5×"),
+        comparison(name, times["git"], "The floor", times["floor"], ""),
+        comparison("`ccs ls --json` there", times["ls"], "The floor", times["floor"], ""),
+    ]
 
 
 def against(name, times, bare):

@@ -33,7 +33,7 @@ def contents(top, *passed_over):
 
 def state(world, checkout, *passed_over):
     """Return all that a user would notice of a checkout: its files, its index, its HEAD and its status."""
-    asked = ["ls-files --stage", "rev-parse HEAD", "branch --show-current", "--no-optional-locks status"]
+    asked = ["ls-files --stage", "rev-parse HEAD", "branch --show-current", "--no-optional-locks status -s"]
     return [contents(checkout, *passed_over), *(world.git(checkout, *words.split()) for words in asked)]
 
 

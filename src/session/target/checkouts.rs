@@ -60,10 +60,11 @@ impl Checkout {
             Err(error) => {
                 let place =
                     files::canonical_or_same(&context.absolute(expand_home(&context.caller.env, name)));
-                Self::gone(&place).ok_or(if error.code() == Code::Fail {
-                    error.recode(Code::NotFound)
-                } else {
-                    error
+                Self::gone(&place).ok_or(match error.code() {
+                    Code::UnknownTarget | Code::NoDirectory | Code::NotARepository => {
+                        error.recode(Code::NotFound)
+                    }
+                    _ => error,
                 })
             }
         }
@@ -136,7 +137,7 @@ impl Checkout {
             let paths: Vec<_> =
                 found.iter().map(|checkout| checkout.worktree.path.to_string_lossy()).collect();
             let message = format!("\"{name}\" is ambiguous; it could be:\n  {}", paths.join("\n  "));
-            return Err(Code::Usage.error(message).hint("name one of these"));
+            return Err(Code::Ambiguous.error(message).hint("name one of these"));
         }
         found.pop().ok_or_else(|| unknown(name, slugs.iter().map(|slug| slug.as_str()).collect()))
     }
