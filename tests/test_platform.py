@@ -175,6 +175,21 @@ def test_a_directory_is_one_whichever_way_its_accents_are_written(mac):
     ]
 
 
+def test_a_worktree_below_such_a_name_is_found_and_kept_while_in_use(mac):
+    joined = mac.repo("café")
+    apart = as_finder_names_it(joined)
+    session = mac.new(f"{apart}@{unicodedata.normalize('NFD', 'réglé')}")
+    assert session["path"].startswith(f"{joined}/") and unicodedata.is_normalized("NFC", session["path"])
+    for repo in (joined, "café", apart.name):
+        assert mac.new(f"{repo}@réglé")["sessionId"] == session["sessionId"]
+    mac.ccs("kill", session["slug"]).ok()
+    user = mac.spawn("sleep", "999", cwd=session["path"])
+    assert "sleep" in mac.ccs("gc", "--yes").ok().out and os.path.exists(session["path"])
+    mac.kill(user.pid)
+    mac.ccs("gc", "--yes").ok()
+    assert not os.path.exists(session["path"])
+
+
 @linux_only("volume that tells such names apart")
 def test_two_directories_that_differ_only_so_stay_two(mac):
     places = [mac.directory(unicodedata.normalize(form, "café")) for form in ("NFC", "NFD")]

@@ -100,6 +100,7 @@ pub fn follow_links(path: &Path) -> PathBuf {
 /// The one spelling of a path that exists, in which ccs compares paths and Claude Code records them.
 pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     // On macOS this also gives each name the letter case that it has on disk.
+    #[expect(clippy::disallowed_methods)]
     path.as_ref().canonicalize().map(respelled)
 }
 

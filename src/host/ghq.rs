@@ -97,14 +97,14 @@ fn roots(context: &Context) -> Result<Vec<PathBuf>> {
 fn walk(directory: &Path, is_root: bool, found: &mut Vec<PathBuf>) {
     let entries: Vec<_> = files::entries(directory).collect();
     if !is_root && entries.iter().any(|entry| OTHER_MARKS.iter().any(|mark| entry.file_name() == *mark)) {
-        return found.push(directory.to_owned());
+        return found.push(files::respelled(directory.to_owned()));
     }
     for entry in entries {
         let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_file()) else { continue };
         let path = entry.path();
         let is_bare = || path.extension().is_some_and(|extension| extension == "git") && path.is_dir();
         if path.join(".git").exists() || is_bare() || path.join(".bare/HEAD").exists() {
-            found.push(path);
+            found.push(files::respelled(path));
         } else if kind.is_dir() {
             walk(&path, false, found);
         }

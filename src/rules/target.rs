@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::api::{Code, Labels, MAX_TEXT_BYTES, Result, SessionId};
 
 /// The most that a session's labels may take as JSON.
@@ -30,8 +32,12 @@ pub fn is_explicit_path(target: &str) -> bool {
 /// The repositories whose path ends in `/<name>`, or else the bare ones that end in `/<name>.git`.
 pub fn matching<'a>(repositories: &'a [PathBuf], name: &str) -> Vec<&'a Path> {
     let with = |suffix: &str| -> Vec<_> {
-        let ending = format!("/{}{suffix}", name.trim_end_matches('/'));
-        let matches = |path: &&Path| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes());
+        // A keyboard joins an accent to its letter, and Finder does not.
+        let ending: String = format!("/{}{suffix}", name.trim_end_matches('/')).nfc().collect();
+        let matches = |path: &&Path| match path.to_string_lossy() {
+            text if text.is_ascii() => text.ends_with(&ending),
+            text => text.nfc().collect::<String>().ends_with(&ending),
+        };
         repositories.iter().map(PathBuf::as_path).filter(matches).collect()
     };
     Some(with("")).filter(|found| !found.is_empty()).unwrap_or_else(|| with(".git"))

@@ -193,7 +193,7 @@ impl Wanted {
 }
 
 fn checkout_at(repository: &Repository, place: &Path) -> Option<Worktree> {
-    let git_dir = git::linked::git_dir(place)?.canonicalize().ok()?;
+    let git_dir = files::canonical(git::linked::git_dir(place)?).ok()?;
     (git_dir.parent()? == repository.common.join("worktrees"))
         .then(|| Worktree { path: place.to_owned(), git_dir })
 }
