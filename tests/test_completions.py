@@ -92,7 +92,7 @@ def test_slugs_are_the_sessions_under_the_prefix_and_start_no_server(world):
     assert offered(world, "ccs attach ") == ["-dotfiles", "api", "tmp-0a1b2c3d"]
     assert offered(world, "ccs attach -d") == ["-dotfiles"]
     assert offered(world, "ccs attach ", env={"CCS_PREFIX": "x/"}) == ["web"]
-    assert offered(world, "ccs kill api ") == ["--self", "--force", "--json", "--help"]
+    assert offered(world, "ccs kill api ") == ["--host", "--self", "--force", "--json", "--help"]
     assert not world.socket.exists()
 
 

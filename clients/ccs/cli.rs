@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 
 use ccs::api::Result;
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::verbs::*;
-use crate::{arguments, failure, help};
+use crate::{arguments, failure, help, machine};
 
 /// Start, list, message, park, restore and clean up Claude Code sessions in tmux
 #[derive(Parser)]
 #[command(name = "ccs", bin_name = "ccs", arg_required_else_help = true, after_help = EXAMPLES)]
-#[command(override_usage = "ccs <COMMAND>\n       ccs --version")]
+#[command(override_usage = "ccs <COMMAND>\n       ccs --version", arg = machine::argument())]
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,
@@ -56,6 +56,7 @@ enum Verb {
     Skill(skill::Args),
     Completions(completions::Args),
     Man(man::Args),
+    Mcp(mcp::Args),
     Rpc(rpc::Args),
     Version(version::Args),
     #[command(hide = true)]
@@ -66,7 +67,7 @@ enum Verb {
 pub fn command() -> Command {
     let mut command = Cli::command();
     command.build();
-    command
+    machine::with_host_where_taken(command)
 }
 
 /// The verbs below a command that a user is told of.
@@ -79,13 +80,10 @@ pub fn family(command: &Command) -> Vec<&Command> {
     std::iter::once(command).chain(verbs(command).flat_map(family)).collect()
 }
 
-fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+fn parse(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     // Help and errors may list the other verbs, whose descriptions only the whole parser has.
-    Cli::try_parse_from(words).or_else(|_| {
-        Cli::from_arg_matches(
-            &with_repeatable_flags(help::with_groups(command())).try_get_matches_from(words)?,
-        )
-    })
+    let whole = || with_repeatable_flags(help::with_groups(command()));
+    Cli::command().try_get_matches_from(words).or_else(|_| whole().try_get_matches_from(words))
 }
 
 /// An alias may have given a flag already. Of two values, though, one would be lost.
@@ -111,15 +109,16 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
         parse(&words.iter().filter(|word| *word != "-h" && *word != "--help").cloned().collect::<Vec<_>>())
             .is_ok()
     };
-    let cli = match parse(&words) {
-        Ok(cli) => cli,
+    let matches = match parse(&words) {
+        Ok(matches) => matches,
         // Printing the help would pass for having sent `what does df -h print`.
         Err(error) if !error.use_stderr() && verb.as_deref() == Some("send") && is_whole_without_help() => {
             return Err(send::flag_in_message());
         }
         Err(error) => return Ok(failure::refuse(error, &words)),
     };
-    match cli.verb {
+    machine::choose(&matches, &words)?;
+    match Cli::from_arg_matches(&matches).map_err(anyhow::Error::from)?.verb {
         Verb::New(args) => new::run(args),
         Verb::Ls(args) => ls::run(args),
         Verb::Agents(args) => ls::agents(args),
@@ -150,6 +149,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
         Verb::Skill(args) => skill::run(args),
         Verb::Completions(args) => completions::run(args),
         Verb::Man(args) => man::run(args),
+        Verb::Mcp(args) => mcp::run(args),
         Verb::Rpc(args) => rpc::run(args),
         Verb::Version(args) => version::run(args),
         Verb::Hook(args) => hook::run(args),
@@ -172,7 +172,7 @@ mod tests {
             let calls: Vec<_> = examples
                 .iter()
                 .flat_map(|example| Line::read(example).commands)
-                .filter_map(|words| Some(words[words.iter().position(|word| word == "ccs")?..].to_vec()))
+                .filter_map(|words| Some(words[words.iter().rposition(|word| word == "ccs")?..].to_vec()))
                 .collect();
             if !help.contains("\nExamples:\n") || !calls.iter().any(|call| call.join(" ").starts_with(name)) {
                 faults.push(format!("`{name} --help` has no example of its own"));

@@ -3,11 +3,13 @@
 use std::os::unix::net::UnixStream;
 
 use ccs::api::{MAX_LINE_BYTES, Method, Result};
-use ccs::client::{Connection, Event};
+use ccs::client::{Connection, Event, Remote};
 use ccs::host::context::Caller;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use crate::machine::{self, Machine};
 use crate::output;
 use crate::progress::{self, Indicator};
 
@@ -19,6 +21,13 @@ pub struct Client {
 /// Makes one call on a connection of its own.
 pub fn call<M: Method>(params: M) -> Result<M::Output> {
     Client::connect()?.call(params)
+}
+
+/// As [`call`], with the result as it came. A server of another release gives other fields, and none is made up.
+pub fn call_for_json<M: Method>(params: M) -> Result<Value> {
+    let mut result: Map<String, Value> = Client::connect()?.call_as(params)?;
+    result.shift_remove("warnings");
+    Ok(result.into())
 }
 
 /// A plan's items in parts that each fit on a line. There is one part even for no items.
@@ -48,7 +57,20 @@ impl Client {
 
     fn open(shows_progress: bool) -> Result<Self> {
         let caller = Caller { wants_progress: shows_progress, ..Caller::this_process() };
-        Ok(Self { connection: Connection::local(caller)?, shows_progress })
+        Ok(Self { connection: machine::chosen().connect(caller, shows_progress)?, shows_progress })
+    }
+
+    /// A quiet connection to any machine. Another machine has to answer each call in time.
+    pub fn impatient(machine: &Machine) -> Result<Self> {
+        let mut connection = machine.connect(Caller::this_process(), false)?;
+        connection.set_limit(machine.remote().map(Remote::patience));
+        Ok(Self { connection, shows_progress: false })
+    }
+
+    /// From here on, an answer may take any time.
+    pub fn patient(mut self) -> Self {
+        self.connection.set_limit(None);
+        self
     }
 
     /// Calls a method, and prints its warnings.

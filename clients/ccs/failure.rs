@@ -79,9 +79,10 @@ fn advise(error: &mut clap::Error, verb: &str) {
     let takes_message =
         root.find_subcommand(verb).is_some_and(|verb| verb.get_positionals().any(|last| last.is_last_set()));
     let is_flag = error.get(ContextKind::InvalidArg).is_some_and(|word| word.to_string().starts_with('-'));
+    let for_claude = if verb == "new" { "; one of claude's own goes in --arg=--flag" } else { "" };
     let tip = match (takes_message && error.kind() == ErrorKind::UnknownArgument, verb) {
         // The parser would advise `-- --flag`, which makes the flag the first message.
-        (true, _) if is_flag => format!("`ccs {verb} --help` lists the options"),
+        (true, _) if is_flag => format!("`ccs {verb} --help` lists the options{for_claude}"),
         (true, _) => format!("put -- before the first message: `ccs {verb} … -- <words>`"),
         (_, "stop" | "end" | "close" | "rm") => "`ccs kill <slug>` ends a session".into(),
         _ => return,

@@ -12,6 +12,8 @@ use clap::builder::StyledStr;
 use clap::builder::styling::{AnsiColor, Style, Styles};
 use unicode_width::UnicodeWidthStr;
 
+use crate::machine;
+
 /// The columns of a table whose words are coloured by their [`Tone`].
 const STATUS_COLUMNS: [&str; 3] = ["STATUS", "MCP", "VERDICT"];
 
@@ -45,7 +47,7 @@ impl Tone {
             "busy" | "shell" | "running" | "working" => Self::Active,
             "waiting" | "starting" | "login" | "reap" => Self::Attention,
             "NG" | "failed" => Self::Bad,
-            "asleep" | "stopped" | "archived" | "deleted" | "keep" | "kept" => Self::Quiet,
+            "asleep" | "stopped" | "archived" | "deleted" | "keep" | "kept" | "offline" => Self::Quiet,
             _ => Self::Plain,
         }
     }
@@ -99,6 +101,11 @@ pub fn line(text: impl AsRef<str>) {
     raw(&format!("{}\n", harmless_text(text.as_ref())));
 }
 
+/// As [`line`], for ccs's own words. A command in backquotes is made to reach the chosen machine.
+pub fn advice(text: impl AsRef<str>) {
+    line(machine::chosen().advice(text.as_ref()));
+}
+
 pub fn json(value: &(impl serde::Serialize + ?Sized)) {
     write(|stdout| {
         serde_json::to_writer(&mut *stdout, value).map_err(Into::into).and_then(|()| stdout.write_all(b"\n"))
@@ -150,7 +157,7 @@ fn prefixed(tone: Tone, text: &str) {
 
 /// A warning or hint, on stderr.
 pub fn note(text: impl AsRef<str>) {
-    prefixed(Tone::Attention, text.as_ref());
+    prefixed(Tone::Attention, &machine::chosen().advice(text.as_ref()));
 }
 
 /// The cause of a failure, on stderr.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 method! {
     "hello" needs Nothing, Reads -> Greeting;
     /// Makes the connection's later requests run as this caller would have run them.
+    #[derive(Default)]
     pub struct HelloParams {
         /// The absolute directory that relative paths start from.
         pub cwd: Option<PathBuf>,

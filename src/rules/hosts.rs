@@ -5,7 +5,7 @@ use std::fmt;
 use crate::api::{Code, Result};
 
 /// The arguments and parameters that name a session or a place, and so may begin with `host:`.
-pub const NAMING: [&str; 5] = ["slug", "slugs", "name", "names", "target"];
+pub const NAMING: [&str; 6] = ["slug", "slugs", "name", "names", "target", "within"];
 
 /// The verbs that do their work in the command itself, and so cannot be sent to another machine.
 const OWN_MACHINE_ONLY: [&str; 6] = ["units", "hub agent", "skill", "completions", "man", "hook"];
@@ -52,12 +52,13 @@ impl Host {
         let part = |(index, part): (usize, &str)| match index % 2 {
             0 => part.to_owned(),
             _ => self.command(part).unwrap_or_else(|| {
-                has_other_code |= part.contains(' ');
+                has_other_code |= part.contains(' ') && !part.starts_with("ssh ");
                 part.to_owned()
             }),
         };
         let text = text.split('`').enumerate().map(part).collect::<Vec<_>>().join("`");
-        if has_other_code { format!("{text} (on {self})") } else { text }
+        let place = format!(" (on {self})");
+        if has_other_code && !text.contains(&place) { text + &place } else { text }
     }
 
     /// A `ccs` command line as it is typed here. None for any other command.
@@ -65,6 +66,9 @@ impl Host {
         let rest = line.strip_prefix("ccs ").filter(|_| !line.contains(" && ") && !line.contains(" | "))?;
         if is_for_own_machine(rest) {
             return None;
+        }
+        if rest.contains(" --host ") {
+            return Some(line.to_owned());
         }
         let words = if rest.starts_with("hub ") { 2 } else { 1 };
         let end = rest.match_indices(' ').nth(words - 1).map_or(rest.len(), |(at, _)| at);
@@ -168,7 +172,7 @@ mod tests {
             ("run `ccs units --dir x`", "run `ccs units --dir x` (on box)"),
             ("ccs is `idle`", "ccs is `idle`"),
         ] {
-            assert_eq!(host.advice(text), advice);
+            assert_eq!((host.advice(text), host.advice(advice)), (advice.into(), advice.into()));
         }
         assert_eq!(host.any_command("cd /a && claude"), "ssh -t box 'cd /a && claude'");
     }

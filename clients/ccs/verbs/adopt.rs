@@ -27,6 +27,6 @@ pub struct Args {
 }
 
 pub fn run(Args { target, pid, force, json: _ }: Args) -> Result<u8> {
-    output::json(&client::call(AdoptParams { target, pid, force })?);
+    output::json(&client::call_for_json(AdoptParams { target, pid, force })?);
     Ok(0)
 }

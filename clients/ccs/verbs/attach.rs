@@ -1,13 +1,14 @@
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 use ccs::api::attach::{AttachParams, Attachment};
 use ccs::api::ls::LsParams;
 use ccs::api::{Code, Needs, Result};
 use ccs::host::context::Context;
 
-use crate::{arguments, attention, client, output};
+use crate::client::{self, Client};
+use crate::machine::{self, Machine, Scope};
+use crate::{arguments, attention, everywhere, output};
 
 /// Show a session in this terminal, waking it if it is asleep
 ///
@@ -20,46 +21,60 @@ Examples:
   ccs attach")]
 pub struct Args {
     /// The session; without it, you pick from a list
-    #[arg(value_parser = arguments::dashed)]
+    #[arg(value_parser = arguments::dashed, conflicts_with = "all_hosts")]
     slug: Option<String>,
     /// Take the session that has needed a person longest
     #[arg(long, conflicts_with = "slug")]
     next: bool,
+    #[command(flatten)]
+    scope: Scope,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let slug = match args.slug {
-        None if args.next => Some(next()?),
-        None => pick()?,
-        given => given,
+pub fn run(Args { slug, next, scope }: Args) -> Result<u8> {
+    if let Some(slug) = slug {
+        return to(slug);
+    }
+    let machines = scope.machines()?;
+    let Some(slug) = (if next { Some(longest_waiting(&machines)?) } else { pick(&machines)? }) else {
+        return Ok(0);
     };
-    slug.map_or(Ok(0), to)
+    if !scope.all_hosts {
+        return to(slug);
+    }
+    let machine = everywhere::owner(&machines, &slug);
+    let attachment = Client::impatient(machine)?.patient().call(AttachParams { slug })?;
+    enter_on(machine, attachment)
 }
 
 pub fn to(slug: String) -> Result<u8> {
     enter(client::call(AttachParams { slug })?)
 }
 
-fn next() -> Result<String> {
-    let rows = client::call(LsParams { long: true, ..LsParams::default() })?.sessions;
+fn longest_waiting(machines: &[Machine]) -> Result<String> {
+    let (rows, _) = everywhere::list(machines, LsParams { long: true, ..LsParams::default() })?;
     let slug = attention::next(&rows).and_then(|row| row.slug.clone());
     slug.map(String::from).ok_or_else(|| Code::NotFound.error("no session needs you"))
 }
 
-/// Becomes the tmux client. It returns only if that fails.
-pub fn enter(Attachment { command, .. }: Attachment) -> Result<u8> {
-    let error = Command::new(&command[0]).args(&command[1..]).exec();
-    Err(Code::Tmux.error(format!("cannot run {}: {error}", command[0])))
+pub fn enter(attachment: Attachment) -> Result<u8> {
+    enter_on(machine::chosen(), attachment)
 }
 
-fn pick() -> Result<Option<String>> {
+/// Becomes the tmux client, or the ssh that leads to it. It returns only if that fails.
+fn enter_on(machine: &Machine, Attachment { command, .. }: Attachment) -> Result<u8> {
+    let mut command = machine.at_terminal(&command);
+    let error = command.exec();
+    Err(Code::Tmux.error(format!("cannot run {}: {error}", command.get_program().display())))
+}
+
+fn pick(machines: &[Machine]) -> Result<Option<String>> {
     if !std::io::stdin().is_terminal() {
         Context::local().check(Needs::Tmux)?;
         return Err(Code::Usage
             .error("without a terminal there is no list to pick from")
             .hint("name a session: `ccs attach <slug>`"));
     }
-    let rows = client::call(LsParams::default())?.sessions;
+    let (rows, _) = everywhere::list(machines, LsParams::default())?;
     if rows.is_empty() {
         return Err(Code::NotFound.error("there are no sessions").hint("start one with `ccs new`"));
     }

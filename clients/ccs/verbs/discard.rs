@@ -5,7 +5,7 @@ use ccs::api::discard::{
 use ccs::rules::text::{counted, harmless_line, shell_path};
 
 use super::merge::{place, show_ending};
-use crate::{client, output};
+use crate::{client, machine, output};
 
 /// Throw a worktree away, so that it can be brought back
 ///
@@ -37,7 +37,7 @@ pub fn run(Args { name, undo, yes, json }: Args) -> Result<u8> {
             output::json(&undone);
         } else {
             let (shown, word) = (output::path(&undone.path), shell_path(&undone.path));
-            output::line(format!("{shown} is back. `ccs restore {word} --yes` resumes its conversation."));
+            output::advice(format!("{shown} is back. `ccs restore {word} --yes` resumes its conversation."));
         }
     } else if yes {
         let report = client::call(DiscardApplyParams { name, head: None })?;
@@ -56,6 +56,8 @@ fn show_plan(DiscardPlan { worktree, files }: &DiscardPlan) {
 }
 
 fn show_report(DiscardReport { worktree, undo, .. }: &DiscardReport) {
-    output::line(format!("Removed {}\n  {}", place(worktree), harmless_line(&worktree.reason)));
-    undo.iter().for_each(|undo| output::line(format!("To bring it back:\n  {undo}")));
+    output::advice(format!("Removed {}\n  {}", place(worktree), harmless_line(&worktree.reason)));
+    undo.iter().for_each(|undo| {
+        output::line(format!("To bring it back:\n  {}", machine::chosen().command_line(undo)))
+    });
 }

@@ -1,9 +1,9 @@
 use ccs::api::doctor::{DoctorParams, Finding, Level};
-use ccs::api::{Needs, Result};
+use ccs::api::{Code, Needs, Result};
 use ccs::host::context::Context;
 use ccs::ops::doctor;
 
-use crate::output;
+use crate::{client, machine, output};
 
 /// Check what ccs depends on, and show the command that mends each problem
 ///
@@ -26,13 +26,22 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     // The server is one of the things under examination, so the checks run here and not in it.
     let context = Context::local();
-    let diagnosis = if args.live { doctor::live(&context) } else { doctor::run(&context, DoctorParams {}) }?;
+    let host = machine::chosen().host();
+    let diagnosis = match (host, args.live) {
+        (None, true) => doctor::live(&context),
+        (None, false) => doctor::run(&context, DoctorParams {}),
+        (Some(_), false) => client::call(DoctorParams {}),
+        (Some(host), true) => Err(Code::Usage
+            .error("--live works only on the machine where it runs")
+            .hint(format!("run `ssh {host} ccs doctor --live`"))),
+    }?;
     if args.json {
         output::json(&diagnosis);
     } else {
         output::raw(&output::columns(diagnosis.findings.iter().flat_map(rows)));
     }
-    Ok(context.check(Needs::Settings).map_or_else(|error| error.data.exit, |()| u8::from(!diagnosis.ok)))
+    let invalid = context.check(Needs::Settings).err().filter(|_| host.is_none());
+    Ok(invalid.map_or(u8::from(!diagnosis.ok), |error| error.data.exit))
 }
 
 fn rows(finding: &Finding) -> impl Iterator<Item = [String; 3]> {
@@ -42,6 +51,8 @@ fn rows(finding: &Finding) -> impl Iterator<Item = [String; 3]> {
         Level::Problem => "PROBLEM",
     };
     let detail = output::shortened(&finding.detail);
-    let remedy = finding.remedy.iter().map(|remedy| [String::new(), String::new(), format!("run: {remedy}")]);
+    let remedy = finding.remedy.iter().map(|remedy| {
+        [String::new(), String::new(), format!("run: {}", machine::chosen().command_line(remedy))]
+    });
     std::iter::once([level.into(), finding.check.clone(), detail]).chain(remedy)
 }

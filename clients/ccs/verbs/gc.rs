@@ -3,7 +3,7 @@ use ccs::api::{Outcome, Result};
 use ccs::rules::text::{harmless_line, shell_line};
 
 use crate::client::{self, Client};
-use crate::output;
+use crate::{machine, output};
 
 /// Clear away stopped sessions, empty scratch directories and merged worktrees
 ///
@@ -70,8 +70,14 @@ fn name(item: &GcItem) -> String {
 /// Prints one verdict's items under its heading, and returns how many there were.
 fn group<'a>(heading: &str, items: impl Iterator<Item = &'a GcItem>) -> usize {
     let entry = |item: &GcItem| {
-        let lines = [Some(item.reason.as_str()), item.hint.as_deref()].into_iter().flatten();
-        let details: String = lines.map(|line| format!("    {}\n", harmless_line(line))).collect();
+        let machine = machine::chosen();
+        // For a session that goes, the hint is the command that opens its conversation.
+        let hint = item.hint.iter().map(|hint| match (item.kind, item.action) {
+            (GcKind::Session, GcAction::Remove) => machine.command_line(hint),
+            _ => machine.advice(hint),
+        });
+        let lines = std::iter::once(machine.advice(&item.reason)).chain(hint);
+        let details: String = lines.map(|line| format!("    {}\n", harmless_line(&line))).collect();
         format!("  {}\n{details}", harmless_line(&name(item)))
     };
     let entries: Vec<_> = items.map(entry).collect();
@@ -88,7 +94,7 @@ fn show_plan(items: &[GcItem], names: &[String]) {
         0 => output::line("Nothing to remove."),
         count => {
             let words = [&["ccs".into(), "gc".into()], names, &["--yes".into()]].concat();
-            output::line(format!("`{}` would remove {count} and keep {kept}.", shell_line(&words)));
+            output::advice(format!("`{}` would remove {count} and keep {kept}.", shell_line(&words)));
         }
     }
 }

@@ -1,13 +1,12 @@
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 use ccs::api::history::{HistoryParams, PastConversation};
 use ccs::api::{Code, Result};
 use ccs::host::context::PROGRAM_DIR;
 use ccs::rules::text::{cut, harmless_line, shell_path};
 
-use crate::{arguments, client, output};
+use crate::{arguments, client, machine, output};
 
 /// Find a past conversation by what was said in it
 ///
@@ -65,7 +64,7 @@ fn entry(conversation: &PastConversation) -> String {
     let PastConversation { path, title, updated_at, excerpt, command, .. } = conversation;
     let place = path.as_deref().map_or("-".into(), output::path);
     let heading = format!("{}  {place}  {}", output::time(Some(*updated_at)), cut(title, 60));
-    [heading.trim_end(), excerpt, command].map(harmless_line).join("\n    ")
+    [heading.trim_end(), excerpt, &machine::chosen().command_line(command)].map(harmless_line).join("\n    ")
 }
 
 fn ask(found: &[PastConversation]) -> Result<u8> {
@@ -86,7 +85,9 @@ fn ask(found: &[PastConversation]) -> Result<u8> {
         }
     }
     // The command means this ccs, which need not be the first on the PATH.
-    let script = format!("ccs() {{ {} \"$@\"; }}; {}", shell_path(&PROGRAM_DIR.join("ccs")), chosen.command);
-    let error = Command::new("/bin/sh").arg("-c").arg(script).exec();
+    let own = format!("ccs() {{ {} \"$@\"; }}; ", shell_path(&PROGRAM_DIR.join("ccs")));
+    let machine = machine::chosen();
+    let script = if machine.host().is_none() { own } else { String::new() } + &chosen.command;
+    let error = machine.at_terminal(&["/bin/sh".into(), "-c".into(), script]).exec();
     Err(Code::Fail.error(format!("cannot run /bin/sh: {error}")).hint("run the command yourself"))
 }

@@ -2,7 +2,7 @@ use ccs::api::Result;
 use ccs::api::kill::KillParams;
 
 use crate::client::Client;
-use crate::{arguments, output};
+use crate::{arguments, machine, output};
 
 /// End a session; its files and its conversation stay
 #[derive(clap::Args)]
@@ -37,15 +37,16 @@ pub fn run(Args { slug, own, force, json }: Args) -> Result<u8> {
     output::line(format!("Ended {}.", killed.tmux.as_deref().unwrap_or("this Claude Code session")));
     if let Some(resume) = killed.resume {
         if let Some(slug) = &killed.slug {
-            output::line(format!(
-                "To bring it back as it was: ccs restore {} --yes",
-                ccs::rules::text::shell_word(slug)
-            ));
+            let restore = format!("ccs restore {} --yes", ccs::rules::text::shell_word(slug));
+            output::line(format!("To bring it back as it was: {}", machine::chosen().command_line(&restore)));
         }
-        output::line(format!("To open its conversation without ccs: {resume}"));
+        output::line(format!(
+            "To open its conversation without ccs: {}",
+            machine::chosen().command_line(&resume)
+        ));
     }
     if killed.worktree.is_some() {
-        output::line("Its worktree stays. `ccs gc` removes it once it is merged.");
+        output::advice("Its worktree stays. `ccs gc` removes it once it is merged.");
     }
     Ok(0)
 }

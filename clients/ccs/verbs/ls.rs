@@ -1,14 +1,18 @@
 use std::io::{IsTerminal, stdout};
+use std::time::{Duration, Instant};
 
 use ccs::api::ls::{AgentsParams, GitState, Listing, LsParams, Row};
 use ccs::api::{Method, Result};
 use ccs::rules::text::{cut, harmless_line};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::arguments::{LabelFilter, Shown};
 use crate::attention::{shown_status, topic};
 use crate::client::Client;
+use crate::everywhere::{self, placed};
+use crate::machine::{Machine, Scope};
 use crate::output;
 
 /// List the sessions
@@ -26,6 +30,8 @@ pub struct Args {
     /// Show how each one's checkout stands against its base
     #[arg(long, conflicts_with = "mcp")]
     git: bool,
+    #[command(flatten)]
+    scope: Scope,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -47,40 +53,42 @@ pub struct AgentsArgs {
     json: bool,
 }
 
-pub fn run(Args { shown: Shown { long, mcp, filter }, git, json }: Args) -> Result<u8> {
-    let params = LsParams { long, mcp, git, labels: filter.labels() };
-    if git && !json {
-        let header = ["SLUG", "STATUS", "BRANCH", "AHEAD", "BEHIND", "ADDED", "DELETED", "TREE"];
-        table(header, Client::connect()?.call(params)?.sessions, git_cells);
-        return Ok(0);
-    }
-    if !mcp && !long && !json && stdout().is_terminal() {
-        let rows = Client::connect()?.call(LsParams { long: true, ..params })?.sessions;
-        let cells = |row: Row| [slug(&row), shown_status(&row).to_owned(), age(&row), topic(&row)];
-        table(["SLUG", "STATUS", "AGE", "TITLE"], rows, cells);
-        return Ok(0);
-    }
-    if !mcp {
-        return list(params, long, json);
-    }
-    let rows = Client::connect()?.call(params)?.sessions;
-    if json {
-        let brief = |row: Row| serde_json::json!({"slug": row.slug, "sessionId": row.session_id, "failed": row.failed});
-        output::json(&rows.into_iter().map(brief).collect::<Vec<_>>());
+const NONE: &str = "No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`.";
+
+/// How long the machines that have answered are held back, so that all can be in one table.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Columns {
+    Plain,
+    ForPerson,
+    Long,
+    Git,
+    Mcp,
+}
+
+pub fn run(Args { shown: Shown { long, mcp, filter }, git, scope, json }: Args) -> Result<u8> {
+    let columns = match () {
+        () if git => Columns::Git,
+        () if mcp => Columns::Mcp,
+        () if long => Columns::Long,
+        () if !json && stdout().is_terminal() => Columns::ForPerson,
+        () => Columns::Plain,
+    };
+    let params = LsParams { long: long || columns == Columns::ForPerson, mcp, git, labels: filter.labels() };
+    if scope.all_hosts {
+        all_hosts(&scope.machines()?, &params, columns, json)
     } else {
-        table(["SLUG", "MCP", "FAILED"], rows, |row| match row.failed.as_deref().unwrap_or_default() {
-            [] => [slug(&row), "ok".into(), "-".into()],
-            failed => [slug(&row), "NG".into(), failed.join(",")],
-        });
+        list(params, columns, json)
     }
-    Ok(0)
 }
 
 pub fn agents(AgentsArgs { long, filter, json }: AgentsArgs) -> Result<u8> {
-    list(AgentsParams { long, mcp: false, labels: filter.labels() }, long, json)
+    let columns = if long { Columns::Long } else { Columns::Plain };
+    list(AgentsParams { long, mcp: false, labels: filter.labels() }, columns, json)
 }
 
-fn list(params: impl Method<Output = Listing>, long: bool, json: bool) -> Result<u8> {
+fn list(params: impl Method<Output = Listing>, columns: Columns, json: bool) -> Result<u8> {
     /// The rows are printed as they came, without being taken apart.
     #[derive(serde::Deserialize)]
     struct Unread<'a> {
@@ -89,25 +97,73 @@ fn list(params: impl Method<Output = Listing>, long: bool, json: bool) -> Result
     }
 
     let mut client = Client::connect()?;
-    if json {
+    if json && columns != Columns::Mcp {
         output::json(client.call_as::<_, Unread>(params)?.sessions);
-    } else if long {
-        let rows = client.call(params)?.sessions;
-        table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], rows, long_cells);
-    } else {
-        let cells =
-            |row: Row| [slug(&row), row.status.to_string(), row.session_id.into(), output::path(&row.path)];
-        table(["SLUG", "STATUS", "SESSION ID", "PATH"], client.call(params)?.sessions, cells);
+        return Ok(0);
+    }
+    match client.call(params)?.sessions {
+        rows if json => output::json(&rows.iter().map(mcp_fields).collect::<Vec<_>>()),
+        rows if rows.is_empty() => output::advice(NONE),
+        rows => show(rows, columns),
     }
     Ok(0)
 }
 
-fn table<const N: usize>(header: [&str; N], rows: Vec<Row>, cells: impl Fn(Row) -> [String; N]) {
-    if rows.is_empty() {
-        output::line("No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`.");
+fn all_hosts(machines: &[Machine], params: &LsParams, columns: Columns, json: bool) -> Result<u8> {
+    let (answers, deadline) = (everywhere::ask(machines, params), Instant::now() + GRACE);
+    let in_time = || answers.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+    let (mut count, mut failed) = (0, 0);
+    if json {
+        let rows;
+        (rows, failed) = everywhere::gather(answers);
+        let fields =
+            |row| if columns == Columns::Mcp { mcp_fields(row) } else { json!(placed(machines, row)) };
+        output::json(&rows.iter().map(fields).collect::<Vec<_>>());
     } else {
-        output::table(header, within_terminal(header, rows.into_iter().map(cells).collect()));
+        let early = std::iter::from_fn(in_time).collect();
+        for part in std::iter::once(early).chain(answers.iter().map(|late| vec![late])) {
+            let (rows, failures) = everywhere::gather(part);
+            (count, failed) = (count + rows.len(), failed + failures);
+            if !rows.is_empty() {
+                show(rows, columns);
+            }
+        }
+        if count + failed == 0 {
+            output::line(NONE);
+        }
     }
+    Ok(u8::from(failed == machines.len()))
+}
+
+fn mcp_fields(row: &Row) -> Value {
+    json!({"slug": row.slug, "sessionId": row.session_id, "failed": row.failed})
+}
+
+fn show(rows: Vec<Row>, columns: Columns) {
+    match columns {
+        Columns::Plain => table(["SLUG", "STATUS", "SESSION ID", "PATH"], rows, |row| {
+            [slug(&row), row.status.to_string(), row.session_id.into(), output::path(&row.path)]
+        }),
+        Columns::ForPerson => table(["SLUG", "STATUS", "AGE", "TITLE"], rows, |row| {
+            [slug(&row), shown_status(&row).to_owned(), age(&row), topic(&row)]
+        }),
+        Columns::Long => table(["SLUG", "STATUS", "RSS", "AGE", "REQUEST"], rows, long_cells),
+        Columns::Git => table(
+            ["SLUG", "STATUS", "BRANCH", "AHEAD", "BEHIND", "ADDED", "DELETED", "TREE"],
+            rows,
+            git_cells,
+        ),
+        Columns::Mcp => {
+            table(["SLUG", "MCP", "FAILED"], rows, |row| match row.failed.as_deref().unwrap_or_default() {
+                [] => [slug(&row), "ok".into(), "-".into()],
+                failed => [slug(&row), "NG".into(), failed.join(",")],
+            })
+        }
+    }
+}
+
+fn table<const N: usize>(header: [&str; N], rows: Vec<Row>, cells: impl Fn(Row) -> [String; N]) {
+    output::table(header, within_terminal(header, rows.into_iter().map(cells).collect()));
 }
 
 /// Cuts a last column of prose to the terminal's width. Names and paths stay whole, to be copied.

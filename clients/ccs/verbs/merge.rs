@@ -83,7 +83,7 @@ pub fn show_ending(worktree: &GcItem) {
     let verb = if worktree.action == GcAction::Remove { "Remove" } else { "Keep" };
     output::line(format!("{verb} {}", place(worktree)));
     for line in std::iter::once(&worktree.reason).chain(&worktree.hint) {
-        output::line(format!("  {}", harmless_line(line)));
+        output::advice(format!("  {}", harmless_line(line)));
     }
 }
 

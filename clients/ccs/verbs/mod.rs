@@ -14,6 +14,7 @@ pub mod hub;
 pub mod kill;
 pub mod ls;
 pub mod man;
+pub mod mcp;
 pub mod merge;
 pub mod new;
 pub mod promote;

@@ -1,9 +1,11 @@
 use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
 
-use ccs::api::new::{Launched, NewParams};
+use ccs::api::new::NewParams;
 use ccs::api::{Code, Result, SessionId};
 use ccs::rules::text::harmless_line;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::attach;
 use crate::{arguments, client, output};
@@ -92,7 +94,7 @@ pub fn run(args: Args) -> Result<u8> {
         keep_awake,
     };
     start.check()?;
-    start.show(&client::call(params)?)
+    start.show(&client::call_for_json(params)?)
 }
 
 /// What follows the start of a session.
@@ -115,20 +117,26 @@ impl Start {
         Ok(())
     }
 
-    pub fn show(&self, launched: &Launched) -> Result<u8> {
-        let Launched { slug, path, created, .. } = launched;
+    pub fn show(&self, launched: &impl Serialize) -> Result<u8> {
+        #[derive(Deserialize)]
+        struct Told {
+            slug: String,
+            path: PathBuf,
+            created: bool,
+        }
+        let Told { slug, path, created } = Told::deserialize(json!(launched)).map_err(anyhow::Error::from)?;
         if self.json || !stdout().is_terminal() {
             output::json(launched);
         } else {
-            let place = harmless_line(&output::path(path)).into_owned();
+            let place = harmless_line(&output::path(&path)).into_owned();
             output::line(match created {
                 true => format!("Started {slug} in {place}."),
                 false => format!("{slug} is running already, in {place}."),
             });
             if !self.attach {
-                output::line(format!("`ccs attach {slug}` shows it."));
+                output::advice(format!("`ccs attach {slug}` shows it."));
             }
         }
-        if self.attach { attach::to(slug.to_string()) } else { Ok(0) }
+        if self.attach { attach::to(slug) } else { Ok(0) }
     }
 }

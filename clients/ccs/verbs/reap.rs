@@ -4,7 +4,7 @@ use ccs::host::context::Context;
 use ccs::host::units;
 
 use crate::client::{self, Client};
-use crate::{arguments, output};
+use crate::{arguments, machine, output};
 
 /// Put idle sessions to sleep, to free their memory
 ///
@@ -35,7 +35,10 @@ pub fn run(args: Args) -> Result<u8> {
     let plan = client.call(ReapPlanParams { idle_ms: args.idle })?;
     if plan.idle_ms == 0 && !args.quiet {
         output::note("reaping is off; set CCS_ENGINE_IDLE_KILL_MS, or give --idle");
-    } else if !args.quiet && !units::reaper_timer_runs(&Context::local()) {
+    } else if !args.quiet
+        && machine::chosen().host().is_none()
+        && !units::reaper_timer_runs(&Context::local())
+    {
         output::note("no timer runs the reaper; with CCS_ENGINE_IDLE_KILL_MS set, `ccs units` gives one");
     }
     if !args.yes {
@@ -68,7 +71,7 @@ fn table(rows: Vec<(&str, &str, u64, &str)>) {
             slug.into(),
             verdict.into(),
             if rss_mb > 0 { format!("{rss_mb}M") } else { "-".into() },
-            reason.into(),
+            machine::chosen().advice(reason),
         ]
     };
     if !rows.is_empty() {
@@ -90,7 +93,7 @@ fn show_plan(plan: ReapPlan, idle: Option<u64>) {
         return output::line("Nothing to put to sleep.");
     }
     let limit = idle.map(|limit| format!(" --idle {}", arguments::duration_text(limit))).unwrap_or_default();
-    output::line(format!(
+    output::advice(format!(
         "`ccs reap{limit} --yes` would put {} to sleep and free {}M.",
         freed.len(),
         freed.iter().sum::<u64>()

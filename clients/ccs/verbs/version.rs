@@ -1,6 +1,7 @@
+use ccs::api::hello::HelloParams;
 use ccs::api::{Result, VERSION};
 
-use crate::output;
+use crate::{client, machine, output};
 
 /// Print the version
 #[derive(clap::Args)]
@@ -14,6 +15,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    output::line(if args.short { env!("CARGO_PKG_VERSION") } else { VERSION });
+    let version = match machine::chosen().host() {
+        Some(_) => client::call(HelloParams::default())?.version,
+        None => VERSION.into(),
+    };
+    output::line(if args.short { version.split('+').next().unwrap_or_default() } else { &version });
     Ok(0)
 }

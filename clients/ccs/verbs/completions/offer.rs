@@ -1,10 +1,12 @@
 //! What may come next on a command line, according to the parser.
 
+use ccs::rules::hosts::NAMING;
 use clap::builder::StyledStr;
 use clap::{Arg, Command, CommandFactory, ValueHint};
 
 use super::sources;
 use crate::cli::{self, Cli};
+use crate::machine;
 
 pub enum Offer {
     /// Each with its description, which may be empty.
@@ -27,9 +29,10 @@ pub fn offer(before: &[String], current: &str) -> Offer {
             let verbs = parent.into_iter().flat_map(cli::verbs);
             Offer::Words(verbs.map(|verb| described(verb.get_name().into(), verb.get_about())).collect())
         }
-        (Some(mut verb), Some((_, rest))) => {
+        (Some(verb), Some((name, rest))) => {
+            let mut verb = verb.arg(machine::argument()).bin_name(format!("ccs {name}"));
             verb.build();
-            within(&verb, rest, current)
+            within(&machine::with_host_where_taken(verb), rest, current)
         }
         _ => within(&cli::command(), before, current),
     };
@@ -50,7 +53,7 @@ fn within(command: &Command, before: &[String], current: &str) -> Offer {
             return within(verb, words.as_slice(), current);
         } else if let Some(flag) = flag(command, word) {
             if flag.get_action().takes_values() && words.next().is_none() {
-                return values(command, flag, current);
+                return values(command, flag, current, None);
             }
         } else if !word.starts_with("--") {
             operands.push(word);
@@ -59,7 +62,7 @@ fn within(command: &Command, before: &[String], current: &str) -> Offer {
     if let Some((name, value)) = current.split_once('=')
         && let Some(flag) = flag(command, name).filter(|_| !escaped)
     {
-        let offer = values(command, flag, value);
+        let offer = values(command, flag, value, None);
         let Offer::Words(words) = offer else { return offer };
         return Offer::Words(
             words.into_iter().map(|(word, about)| (format!("{name}={word}"), about)).collect(),
@@ -73,7 +76,7 @@ fn within(command: &Command, before: &[String], current: &str) -> Offer {
     }
     let operand = next_operand(command, operands.len(), escaped);
     if let Some(operand) = operand.filter(|_| escaped || !current.starts_with("--")) {
-        match values(command, operand, current) {
+        match values(command, operand, current, given_host(before)) {
             Offer::Words(words) => {
                 offered.extend(words.into_iter().filter(|(word, _)| !operands.contains(&word)))
             }
@@ -88,6 +91,11 @@ fn within(command: &Command, before: &[String], current: &str) -> Offer {
         );
     }
     Offer::Words(offered)
+}
+
+fn given_host(words: &[String]) -> Option<&str> {
+    let apart = words.windows(2).find(|pair| pair[0] == "--host").map(|pair| pair[1].as_str());
+    apart.or_else(|| words.iter().find_map(|word| word.strip_prefix("--host=")))
 }
 
 fn described(word: String, about: Option<&StyledStr>) -> (String, String) {
@@ -114,13 +122,19 @@ fn next_operand(command: &Command, given: usize, escaped: bool) -> Option<&Arg> 
 }
 
 /// An argument's name says what it takes, so a new verb completes without a word here.
-fn values(command: &Command, argument: &Arg, current: &str) -> Offer {
+fn values(command: &Command, argument: &Arg, current: &str, host: Option<&str>) -> Offer {
     let plain =
         |words: Vec<String>| Offer::Words(words.into_iter().map(|word| (word, String::new())).collect());
     let or_directories = |words: Vec<String>| {
         if words.iter().any(|word| word.starts_with(current)) { plain(words) } else { Offer::Directories }
     };
-    match (argument.get_id().as_str(), argument.get_value_hint()) {
+    let id = argument.get_id().as_str();
+    // Nothing of this machine is offered for another.
+    if let Some(slugs) = sources::elsewhere(host, current, NAMING.contains(&id) && id != "target") {
+        return plain(slugs);
+    }
+    match (id, argument.get_value_hint()) {
+        ("host", _) => plain(sources::hosts()),
         ("slug", _) if command.get_name() == "promote" => {
             plain(sources::slugs().into_iter().filter(|slug| slug.starts_with("tmp-")).collect())
         }

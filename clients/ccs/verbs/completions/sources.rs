@@ -1,21 +1,46 @@
-//! The names that exist right now. They are read without the server, which a key press should not
+//! The names that exist right now. They are read without this machine's server, which a key press should not
 //! start, and whatever goes wrong only leaves them out.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use ccs::api::Slug;
+use ccs::api::ls::LsParams;
 use ccs::host::context::Context;
 use ccs::host::ghq::Ghq;
 use ccs::host::tmux;
+use ccs::rules::hosts::Host;
 use ccs::rules::settings::Key;
 use ccs::rules::target;
 use ccs::session::target::{Kind, Target, used_repositories};
+
+use crate::client::Client;
+use crate::machine::{self, Machine};
 
 pub fn slugs() -> Vec<String> {
     let context = Context::local();
     let names = tmux::run(&context, &[&["list-sessions", "-F", "#{session_name}"]]).unwrap_or_default();
     let prefix = context.settings.text(Key::Prefix);
     names.lines().filter_map(|name| name.strip_prefix(prefix)).map(str::to_owned).collect()
+}
+
+pub fn hosts() -> Vec<String> {
+    machine::known(&Context::local()).unwrap_or_default().iter().map(Host::to_string).collect()
+}
+
+/// None if the word is for this machine. Otherwise that machine's slugs, if they are wanted.
+pub fn elsewhere(given: Option<&str>, typed: &str, wants_slugs: bool) -> Option<Vec<String>> {
+    let prefix =
+        typed.split_once(':').map(|(host, _)| host).filter(|host| hosts().iter().any(|known| known == host));
+    let name = prefix.or(given)?;
+    let slugs = || {
+        let machine =
+            Machine::other(&Context::local(), Host::new(name).ok().filter(|_| wants_slugs)?).ok()?;
+        let rows = Client::impatient(&machine).ok()?.call(LsParams::default()).ok()?.sessions;
+        let name = |slug: Slug| if prefix.is_some() { machine.name(&slug) } else { slug.into() };
+        Some(rows.into_iter().filter_map(|row| row.slug).map(name).collect())
+    };
+    Some(slugs().unwrap_or_default())
 }
 
 /// The repositories whose names begin as `typed` does, or after a `@` the branches of one.

@@ -101,7 +101,7 @@ pub fn run(args: Args) -> Result<u8> {
             let down = client::call(HubDownParams { force })?;
             match json {
                 true => output::json(&down),
-                false => output::line("The hub is paused. `ccs hub up --force` starts it again."),
+                false => output::advice("The hub is paused. `ccs hub up --force` starts it again."),
             }
             Ok(0)
         }

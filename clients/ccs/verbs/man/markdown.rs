@@ -10,7 +10,8 @@ const HEAD: &str = "\
 
 <!-- Generated from the parser: cargo run -q --bin ccs -- man --markdown > docs/cli.md -->
 
-`ccs help <verb>` and `ccs man <verb>` show the same text. Every verb takes `-h` and `--help`.
+`ccs help <verb>` and `ccs man <verb>` show the same text. Every verb takes `-h` and `--help`, and
+all that call the server take `--host HOST`.
 ";
 
 pub fn reference(root: &Command) -> String {
@@ -30,7 +31,9 @@ fn section(command: &Command) -> String {
     let arguments = command
         .get_positionals()
         .chain(command.get_arguments().filter(|argument| !argument.is_positional()))
-        .filter(|argument| !argument.is_hide_set() && argument.get_id() != "help");
+        .filter(|argument| {
+            !argument.is_hide_set() && !["help", "host"].contains(&argument.get_id().as_str())
+        });
     let blocks = [
         format!("## {}\n", command.get_bin_name().unwrap_or_default()),
         about
