@@ -142,7 +142,10 @@ pub fn remove(
         None => false,
     };
     failpoint::reach("gc-branch-deleted");
-    repository.git(context, &["worktree", "remove", "--"])?.args([path]).text()?;
+    // git finds a worktree that is gone only by the very bytes that it noted, accents and all.
+    let forget =
+        repository.git(context, &["-c", "core.precomposeUnicode=false", "worktree", "remove", "--"])?;
+    forget.args([worktree.noted_path().as_ref().unwrap_or(path)]).text()?;
     Ok(Ok(Removed { leavings, discarded }))
 }
 

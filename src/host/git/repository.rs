@@ -199,6 +199,12 @@ impl Repository {
 }
 
 impl Worktree {
+    /// Its path as git has written it down, unless that is relative.
+    pub fn noted_path(&self) -> Option<PathBuf> {
+        let link = line(&self.git_dir.join("gitdir"))?;
+        super::as_path(&link).parent().filter(|path| path.is_absolute()).map(Path::to_owned)
+    }
+
     /// The branch that it is on.
     pub fn branch(&self, context: &Context) -> Option<String> {
         linked::branch(context, &self.git_dir)
