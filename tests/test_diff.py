@@ -1,5 +1,7 @@
 """`ccs diff` and `ccs ls --git`."""
 
+import random
+
 import pytest
 
 from support import until
@@ -114,3 +116,30 @@ def test_ls_git(world):
     )
     failing = {"CCS_GIT_BIN": world.script("no-git", f"touch {world.root}/ran; exit 1")}
     assert "git" not in world.ls(env=failing)["api--fix"] and not (world.root / "ran").exists()
+
+
+def test_the_figures_are_gits_own_in_a_tangled_history(world):
+    rng, repo = random.Random(1), world.repo("api")
+    paths = {}
+    for step in range(60):
+        if step % 10 == 0:
+            paths[f"b{step}"] = made(world, f"api@b{step}", session=True)
+        here = rng.choice([repo, repo, *paths.values()])
+        if rng.random() < 0.3:
+            world.git(here, "merge", "-q", "--no-edit", rng.choice(["main", "main", *paths]))
+        else:
+            world.commit(here, {f"f{step}": "x\n" * (step + 1)})
+    world.git(paths["b0"], "checkout", "-q", "--detach")
+    rows = world.ls("--git")
+    for name, path in paths.items():
+        behind, ahead = map(
+            int, world.git(path, "rev-list", "--left-right", "--count", "main...HEAD").split()
+        )
+        added = sum(added for added, _ in counts(world, path).values())
+        assert rows[f"api--{name}"]["git"] == {
+            "ahead": ahead,
+            "behind": behind,
+            "dirty": False,
+            "added": added,
+            "deleted": 0,
+        }

@@ -84,7 +84,7 @@ impl Target {
         context.program(Key::GitBin)?;
         let (repository, through) = Repository::around(directory).ok_or_else(|| {
             let message = format!("{} is not a git repository", directory.display());
-            Code::Fail.error(message).hint("leave out the @branch, or run `git init` there")
+            Code::NotARepository.error(message).hint("leave out the @branch, or run `git init` there")
         })?;
         let top = &repository.top;
         if top != directory && !repository.is_bare {

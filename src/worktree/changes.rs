@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
-use std::sync::OnceLock;
 
 use anyhow::Context as _;
 use rayon::prelude::*;
 
 use super::branches::{self, Created};
 use super::index::Index;
+use super::standing::{self, MAIN, Standing};
 use crate::api::diff::{Diff, DiffParams};
 use crate::api::ls::GitState;
 use crate::api::{Code, Result};
@@ -18,52 +18,15 @@ use crate::host::context::Context;
 use crate::host::files;
 use crate::host::git::{self, Repository, Worktree, numstat};
 
-/// How a worktree names the main checkout's HEAD.
-const MAIN: &str = "main-worktree/HEAD";
+const STATUS: &[&str] = &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
 
-/// Where a checkout's HEAD stands against its base.
-struct Standing {
-    base: String,
-    /// The last commit that the two share.
-    fork: String,
-    ahead: u64,
-    behind: u64,
-}
-
-/// A branch that ccs did not create, or whose base is gone, is compared with the main checkout's.
-fn standing(
-    context: &Context,
-    repository: &Repository,
-    created: &Created,
-    checkout: &Worktree,
-) -> Result<Standing> {
-    let against = |base: &str| -> Result<Option<Standing>> {
-        let arguments = ["rev-list", "--left-right", "--boundary", &format!("{base}...HEAD"), "--"];
-        let listing = checkout.git(context, &arguments)?.output()?;
-        if !listing.status.success() {
-            return Ok(None);
-        }
-        let listing = listing.text();
-        let marked = |mark: char| listing.lines().filter_map(move |line| line.strip_prefix(mark));
-        let (ahead, behind) = (marked('>').count() as u64, marked('<').count() as u64);
-        let fork = match marked('-').collect::<Vec<_>>()[..] {
-            _ if ahead == 0 => "HEAD".to_owned(),
-            [only] => only.to_owned(),
-            _ => checkout.git(context, &["merge-base", base, "HEAD"])?.output()?.text().trim_end().to_owned(),
-        };
-        let name = || {
-            if base == MAIN {
-                repository.main_branch(context).unwrap_or("HEAD".into())
-            } else {
-                branches::short(base).to_owned()
-            }
-        };
-        Ok((!fork.is_empty()).then(|| Standing { base: name(), fork, ahead, behind }))
-    };
-    let branch = checkout.home_branch(context);
-    for base in branch.as_deref().and_then(|branch| created.base(branch)).into_iter().chain([MAIN]) {
-        if let Some(standing) = against(base)? {
-            return Ok(standing);
+/// The base's name, and the last commit that the checkout shares with it.
+fn fork_point(context: &Context, repository: &Repository, checkout: &Worktree) -> Result<(String, String)> {
+    for base in standing::bases(context, &Created::read(context, repository)?, checkout) {
+        let found = checkout.git(context, &["merge-base", base, "HEAD"])?.output()?.text();
+        if let Some(fork) = found.lines().next() {
+            let main = || repository.main_branch(context).unwrap_or("HEAD".into());
+            return Ok((if base == MAIN { main() } else { branches::short(base).into() }, fork.into()));
         }
     }
     let message = format!("{} has no commit in common with its base", checkout.path.display());
@@ -85,8 +48,7 @@ pub fn diff(
     lend.context("cannot make a temporary directory")?;
     let arguments = ["add", "--intent-to-add", "--ignore-errors", "--ignore-removal", "--sparse", "."];
     let adding = index.git(context, &arguments)?.env("GIT_OBJECT_DIRECTORY", &objects).start()?;
-    let Standing { base, fork, .. } =
-        standing(context, repository, &Created::read(context, repository)?, checkout)?;
+    let (base, fork) = fork_point(context, repository, checkout)?;
     let added = adding.finish()?;
     if !added.status.success() {
         context.warn(format!("some new files may be left out, since {}", added.error()));
@@ -109,35 +71,41 @@ pub fn diff(
 
 /// The figures of a listing, for each directory that lies in a checkout with a commit.
 pub fn states(context: &Context, places: &[&Path]) -> Result<Vec<Option<GitState>>> {
-    let checkouts: Vec<_> = places
-        .iter()
-        .map(|place| (place.is_absolute() && place.is_dir()).then(|| Repository::around(place))?)
-        .collect();
-    let created: HashMap<_, _> =
-        checkouts.iter().flatten().map(|(repository, _)| (&repository.common, OnceLock::new())).collect();
-    let one = |around: &Option<(Repository, Option<Worktree>)>| {
-        let (repository, Some(checkout)) = around.as_ref()? else { return None };
-        let created =
-            created[&repository.common].get_or_init(|| context.or_warn(Created::read(context, repository)));
-        match state(context, repository, created.as_ref()?, checkout) {
-            Err(error) if error.code() == Code::NoBase => None,
-            state => context.or_warn(state),
+    let mut repositories: HashMap<_, (_, Vec<_>)> = HashMap::new();
+    for (row, place) in places.iter().enumerate().filter(|(_, place)| place.is_absolute() && place.is_dir()) {
+        if let Some((repository, Some(checkout))) = Repository::around(place) {
+            repositories
+                .entry(repository.common.clone())
+                .or_insert((repository, Vec::new()))
+                .1
+                .push((row, checkout));
         }
+    }
+    let in_one = |(repository, rows): &(Repository, Vec<(usize, Worktree)>)| -> Vec<_> {
+        let checkouts: Vec<_> = rows.iter().map(|(_, checkout)| checkout).collect();
+        let status = |checkout: &&Worktree| Ok(checkout.git(context, STATUS)?.output()?.succeeded()?.stdout);
+        let (standings, statuses): (_, Vec<Result<_>>) = rayon::join(
+            || context.or_warn(standing::of(context, repository, &checkouts)).unwrap_or_default(),
+            || checkouts.par_iter().with_max_len(1).map(status).collect(),
+        );
+        let one =
+            |((row, checkout), standing, status): (&(usize, Worktree), Option<Standing>, Result<Vec<u8>>)| {
+                let standing = standing?;
+                Some((
+                    *row,
+                    context.or_warn(status.and_then(|status| state(context, checkout, standing, &status)))?,
+                ))
+            };
+        (rows, standings, statuses).into_par_iter().with_max_len(1).filter_map(one).collect()
     };
-    git::side_by_side(|| checkouts.par_iter().with_max_len(1).map(one).collect())
+    let all = || repositories.par_iter().flat_map_iter(|(_, repository)| in_one(repository)).collect();
+    let mut found: HashMap<_, _> = git::side_by_side(all)?;
+    Ok((0..places.len()).map(|row| found.remove(&row)).collect())
 }
 
-fn state(
-    context: &Context,
-    repository: &Repository,
-    created: &Created,
-    checkout: &Worktree,
-) -> Result<GitState> {
-    let arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-    let status = checkout.git(context, &arguments)?.start()?;
-    let Standing { fork, ahead, behind, .. } = standing(context, repository, created, checkout)?;
-    let status = status.finish()?.succeeded()?.stdout;
-    let (new, edited): (Vec<_>, Vec<_>) = git::fields(&status).partition(|entry| entry.starts_with(b"?? "));
+fn state(context: &Context, checkout: &Worktree, standing: Standing, status: &[u8]) -> Result<GitState> {
+    let Standing { fork, ahead, behind } = standing;
+    let (new, edited): (Vec<_>, Vec<_>) = git::fields(status).partition(|entry| entry.starts_with(b"?? "));
     let mut state = GitState { ahead, behind, dirty: !status.is_empty(), added: 0, deleted: 0 };
     if ahead > 0 || !edited.is_empty() {
         // Two trees are compared without a look at any file.

@@ -10,6 +10,8 @@ pub mod merge;
 pub mod own;
 pub mod remove;
 pub mod snapshot;
+mod standing;
+mod undo;
 mod walk;
 
 use crate::api::Result;

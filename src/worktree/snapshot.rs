@@ -34,3 +34,13 @@ pub fn restore(context: &Context, place: &Path, commit: &str) -> Result<()> {
     git::slow(context, place, &["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])?.text()?;
     git::slow(context, place, &["read-tree", "--reset", &format!("{commit}^2")])?.text().map(drop)
 }
+
+/// Has git compare the content of the files that look changed. It goes by their size otherwise, although a
+/// filter may strip all that differs.
+pub(super) fn look_again(context: &Context, place: &Path) -> Result<()> {
+    let entries = git::slow(context, place, &["ls-files", "-z", "--stage", "--modified"])?
+        .output()?
+        .succeeded()?
+        .stdout;
+    git::slow(context, place, &["update-index", "-z", "--index-info"])?.input(entries).text().map(drop)
+}

@@ -72,7 +72,7 @@ impl Wanted {
             found = now.map_or(found, |now| format!("the worktree of the branch {now}"));
         }
         let hint = "pick another branch name, or start a session there by its path";
-        Err(Code::Fail
+        Err(Code::PathTaken
             .error(format!("{branch} would go in {}, which holds {found}", place.display()))
             .hint(hint))
     }
@@ -139,7 +139,7 @@ impl Wanted {
                 "{} tracks files in {WORKTREES}, where the worktree would go",
                 repository.top.display()
             );
-            return Err(Code::Fail
+            return Err(Code::PathTaken
                 .error(message)
                 .hint("make a worktree elsewhere with git, and give its path"));
         }
@@ -185,7 +185,9 @@ impl Wanted {
         if !git::is_object_id(&commit) {
             let message =
                 format!("{} has no commit {base} to start the branch from", self.repository.top.display());
-            return Err(Code::Fail.error(message).hint("commit or fetch it first, or give another base"));
+            return Err(Code::UnknownBase
+                .error(message)
+                .hint("commit or fetch it first, or give another base"));
         }
         let is_branch = name.starts_with("refs/heads/") || name.starts_with("refs/remotes/");
         Ok((commit.clone(), if is_branch { name } else { commit }))
@@ -206,7 +208,7 @@ pub fn complete(context: &Context, place: &Path) -> Result<()> {
     if let Some(name) = intent.undoes {
         let message = format!("{} is only half restored", place.display());
         let hint = format!("run `ccs discard --undo {}` again", shell_path(name.as_ref()));
-        return Err(Code::Fail.error(message).hint(hint));
+        return Err(Code::PathTaken.error(message).hint(hint));
     }
     let Some((repository, _)) = Repository::around(place) else { return Ok(()) };
     git::outwait(context, place)?;

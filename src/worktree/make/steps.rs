@@ -76,7 +76,7 @@ pub fn add(
             return Ok((worktree, Some(error)));
         }
         (Some(_), Err(error)) => return Err(error.hint("run the command again, which finishes the checkout")),
-        (None, added) => added.err().unwrap_or_else(|| Code::Fail.error("git made no worktree")),
+        (None, added) => added.err().unwrap_or_else(|| Code::CommandFailed.error("git made no worktree")),
     };
     // git takes back the worktree, but not the branch.
     if intent.base.is_some()
