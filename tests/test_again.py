@@ -314,7 +314,9 @@ def test_a_conversation_that_was_resumed_elsewhere_comes_back_there(real):
     real.ccs("kill", "api--fix").ok()
     real.new(repo)
     real.type("api", f"/resume {fix['sessionId']}")
+    launched = real.config_dir / "launched"
     until(lambda: record(real, fix["sessionId"])["fate"] == "running", "the hook")
+    until(lambda: f"{fix['sessionId']}\t{fix['path']}\t" in launched.read_text(), "its directory")
     real.reboot()
     assert [item["action"] for item in real.ccs("gc", "--json").ok().json["items"]] == ["keep"]
     real.ccs("restore", "--last", "--yes").ok()

@@ -135,15 +135,14 @@ def test_a_power_cut_after_a_quiet_day(world):
     assert running(world) == ids([*sessions, unused])
 
 
-def test_last_leaves_what_an_earlier_reboot_left(world):
-    used(world, world.repo("old"))
+def test_last_takes_in_what_an_earlier_reboot_left(world):
+    old = used(world, world.repo("old"))
     world.write_transcript(world.worktree(world.repo("other"), "x"), "by hand", at=1_000_000)
     world.reboot()
     recent = used(world, world.repo("recent"))
     world.reboot()
-    assert ids(restore(world, "--last")["restored"]) == ids([recent])
+    assert ids(restore(world, "--last")["restored"]) == ids([old, recent])
     assert restore(world, "--last")["restored"] == []
-    assert list(ids(plan(world)["ready"])) == ["old"]
 
 
 def test_a_claude_that_is_still_leaving_is_waited_for(world):
@@ -418,7 +417,10 @@ def test_names(world):
     world.ccs("restore", "nowhere").fails(1, "nowhere")
     world.ccs("restore", "hub").fails(1, "ccs hub up")
     assert "missing" in reasons(plan(world, "plain", "--session-id", new_id()))["plain"]
-    assert "belongs to" in reasons(restore(world, "plain", "--session-id", sessions[0]["sessionId"]))["plain"]
+    refused = world.ccs(
+        "restore", "plain", "--session-id", sessions[0]["sessionId"], "--yes", "--json"
+    ).fails(1)
+    assert "belongs to" in reasons(refused.json)["plain"]
 
     assert ids(restore(world, *ids(sessions))["restored"]) == ids(sessions) == running(world)
     assert dismissed(world) == set()

@@ -59,9 +59,9 @@ pub fn run(words: &[OsString]) -> Error {
     let mut command = Command::new(&program);
     command.args(words.iter().skip(1)).env_remove(ENTERING);
     match handover {
-        Some(Handover { env, umask, .. }) => {
+        Some(Handover { env, umask, for_shell, .. }) => {
             let of_pane = OF_THE_PANE.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-            command.env_clear().envs(of_pane).envs(env);
+            command.env_clear().envs(of_pane).envs(env).envs(for_shell.iter().filter(|_| words.is_empty()));
             umask.map(|mask| rustix::process::umask(rustix::fs::Mode::from_bits_truncate(mask as _)));
         }
         // A shell is better than a closed pane, but claude must not run under another account or key.

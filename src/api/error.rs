@@ -126,6 +126,8 @@ pub enum Code {
     TrustStore,
     /// git or another program failed or hung.
     CommandFailed,
+    /// The directory's session is on another tmux server.
+    OtherServer,
     /// The server could not be reached, or went away during the call.
     Server,
     /// Another machine did not answer, so nothing was done there.

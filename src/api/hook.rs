@@ -6,9 +6,6 @@ method! {
     pub struct HookParams {
         pub event: HookEvent,
         pub session_id: String,
-        /// Where claude works, as the hook was told.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub cwd: Option<std::path::PathBuf>,
     }
 }
 

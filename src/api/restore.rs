@@ -79,7 +79,7 @@ wire! {
         /// The user's last request, cut to 70 columns.
         #[serde(default)]
         pub request: String,
-        /// It was asleep, and comes back so.
+        /// It comes back asleep. A plan says so of one that was; set it to have any other come back so.
         #[serde(default)]
         pub asleep: bool,
         /// It had been closed in the app when the plan was made.
@@ -88,6 +88,9 @@ wire! {
         /// It was asked for by name, so it is taken even if it was dismissed.
         #[serde(default)]
         pub named: bool,
+        /// Its last turn was cut off, and is not taken up again until it gets a message. Otherwise absent.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub cut_off: bool,
     }
 
     /// A directory or conversation that a claude has already.
@@ -121,6 +124,9 @@ wire! {
         /// True if it came back asleep, and otherwise absent.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub asleep: bool,
+        /// Its last turn was cut off, and is not taken up again until it gets a message. Otherwise absent.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub cut_off: bool,
     }
 
     pub struct RestoreFailed {

@@ -2,6 +2,7 @@
 //!
 //! `CCS_FAILPOINT=<name>` in a caller's environment kills the server there. `<name>:<file>` adds a
 //! byte to `<file>.reached` and waits until `<file>` exists. Commas part several.
+//! `#:<file>` takes a byte off the file at every step, and kills the server when it takes the last.
 
 #[cfg(feature = "failpoints")]
 mod armed {
@@ -36,6 +37,14 @@ mod armed {
         let armed = ARMED.lock().unwrap().clone();
         for value in armed.iter().flat_map(|values| values.split(',')).collect::<BTreeSet<_>>() {
             match value.split_once(':') {
+                Some(("#", file)) => {
+                    let countdown = File::options().write(true).open(file).expect("the test's file");
+                    let left = countdown.metadata().expect("the test's file").len();
+                    countdown.set_len(left.saturating_sub(1)).expect("the test's file");
+                    if left == 1 {
+                        kill_process(getpid(), Signal::KILL).expect("own process");
+                    }
+                }
                 Some((step, file)) if step == name => {
                     let mark = File::options().append(true).create(true).open(format!("{file}.reached"));
                     mark.and_then(|mut mark| mark.write_all(b".")).expect("the test's directory");

@@ -15,6 +15,7 @@ pub mod launchd;
 pub mod lock;
 pub mod memo;
 pub mod own;
+pub mod pending;
 pub mod process;
 pub mod records;
 pub mod run;

@@ -5,14 +5,18 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::claude::account::Account;
+use super::claude::kept;
+use super::claude::transcript::Finder;
 use super::claude::{places, registry, transcript};
 use super::context::Context;
 use super::lock::Lock;
+use super::pending;
 use super::specs;
 use super::{clock, files, process};
 use crate::api::{Result, SessionId};
 use crate::rules::record::{self, Fate, Record, Seat, Server};
 use crate::rules::settings::Key;
+use std::os::unix::fs::MetadataExt;
 
 /// How far the start time of a process may lie before the truth.
 const CLOCK_STEP_MS: u64 = 20;
@@ -26,22 +30,54 @@ pub fn launched(context: &Context) -> Result<Vec<Record>> {
     read(context, Key::LaunchedFile)
 }
 
+/// The records on the lines that hold some text, without the cost of parsing the others.
+fn mentioning(context: &Context, text: &str) -> Result<Vec<Record>> {
+    let all = files::read_lines(&context.path(Key::LaunchedFile))?;
+    let lines = all.lines().filter(|line| {
+        line.contains(text) || line.get(..text.len()).is_some_and(|id| id.eq_ignore_ascii_case(text))
+    });
+    Ok(record::parse(&lines.collect::<Vec<_>>().join("\n")))
+}
+
 pub fn find(context: &Context, id: &SessionId) -> Result<Option<Record>> {
-    Ok(launched(context)?.into_iter().find(|record| record.id == id))
+    Ok(mentioning(context, id)?.into_iter().find(|record| record.id == id))
+}
+
+/// The conversations that are on record in a place, oldest first.
+pub fn at(context: &Context, place: &Path) -> Result<Vec<Record>> {
+    let mut records = mentioning(context, &place.to_string_lossy().replace(['\t', '\n', '\r'], "?"))?;
+    records.retain(|record| record.path == place);
+    Ok(records)
+}
+
+pub fn identity(directory: &Path) -> Option<(u64, u64)> {
+    let found = directory.symlink_metadata().ok().filter(|found| found.is_dir())?;
+    Some((found.ino(), clock::epoch_ms(found.created().ok()?)))
+}
+
+/// Where the directory is now, if it or one above it has been given another name.
+pub fn renamed(record: &Record) -> Option<PathBuf> {
+    let known = record.identity.filter(|_| record.is_open() && !record.path.exists())?;
+    let gone = record.path.ancestors().take_while(|above| !above.exists()).last()?;
+    let below = record.path.strip_prefix(gone).ok()?;
+    let candidates = files::entries(gone.parent()?)
+        .map(|entry| entry.path().join(below).components().collect::<PathBuf>());
+    candidates.into_iter().find(|candidate| identity(candidate) == Some(known))
 }
 
 /// The directory of a conversation, which for one that went down need not be the recorded one: `/cd` and
 /// Claude Code's own worktrees move the transcript, and no hook tells ccs of it.
-pub fn place(context: &Context, record: &Record) -> PathBuf {
+pub fn place(finder: &Finder, record: &Record) -> PathBuf {
     let later = || {
-        let file = transcript::find(context, &record.path, &record.id)?;
+        let file = finder.find(&record.path, &record.id)?;
         let last = (!places::is_filed_under(&file, &record.path)).then(|| places::last(&file))??;
         let later = last.ancestors().find(|place| places::is_filed_under(&file, place))?;
         // A conversation that was resumed here is filed elsewhere too, but is older and has not run here.
         let has_moved = began_in_its_pane(&file, record) || places::mentions(&file, &record.path);
-        (later.is_dir() && has_moved).then(|| later.to_owned())
+        (later.is_dir() && has_moved && record.renamed_from.as_deref() != Some(later))
+            .then(|| later.to_owned())
     };
-    record.is_open().then(later).flatten().unwrap_or_else(|| record.path.clone())
+    record.is_open().then(later).flatten().or_else(|| renamed(record)).unwrap_or_else(|| record.path.clone())
 }
 
 fn began_in_its_pane(transcript: &Path, record: &Record) -> bool {
@@ -61,7 +97,7 @@ pub fn is_alive(server: &Server) -> bool {
     server.boot == process::boot_id() && process::is_running(server.pid, server.start)
 }
 
-fn is_taken(seat: &Seat) -> bool {
+pub fn is_taken(seat: &Seat) -> bool {
     seat.server.boot == process::boot_id() && process::is_running(seat.pid, seat.start)
 }
 
@@ -78,12 +114,28 @@ pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Resul
     })
 }
 
+/// Notes that the user has closed the pane whose process this is.
+pub fn close_seat(context: &Context, pid: u32) -> Result<()> {
+    let is_there = |record: &Record| {
+        record.is_open() && record.seat.as_ref().is_some_and(|seat| seat.pid == pid && is_taken(seat))
+    };
+    if !mentioning(context, &format!("\"pid\":{pid},"))?.iter().any(is_there) {
+        return Ok(());
+    }
+    update(context, |records| {
+        records
+            .iter_mut()
+            .filter(|record| is_there(record))
+            .for_each(|record| record.fate = Some(Fate::Exited))
+    })
+}
+
 /// Stores one conversation's record, made from the one that it has or from a blank one.
 pub fn put(context: &Context, id: &SessionId, place: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
     update(context, |records| {
         let mut changed =
             records.iter().find(|record| record.id == id).cloned().unwrap_or(Record::new(id, place));
-        changed.path = place.to_owned();
+        (changed.path, changed.identity) = (place.to_owned(), identity(place));
         change(&mut changed);
         record::put(records, changed);
     })
@@ -108,6 +160,13 @@ pub fn undismiss(context: &Context, id: &SessionId) -> Result<()> {
     rewrite(context, Key::DismissedFile, |records| records.retain(|record| record.id != id))
 }
 
+/// Removes what ccs keeps for a conversation besides its record.
+pub fn forget_files(context: &Context, id: &SessionId) {
+    specs::remove(context, id);
+    pending::remove(context, id);
+    kept::release(context, id);
+}
+
 /// Rewrites a file, dropping the conversations that have no transcript and that nothing holds or awaits.
 fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -> Result<()> {
     let file = context.path(key);
@@ -116,23 +175,33 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
     change(&mut records);
 
     let interrupted: HashSet<_> =
-        record::interrupted(&records, process::boot_id(), is_alive).iter().map(|r| r.id.clone()).collect();
-    let live = LazyCell::new(|| registry::live(context));
-    let (known, mut dropped) = (super::claude::account::known(context), Vec::new());
+        record::interrupted(&records, is_alive).iter().map(|record| record.id.clone()).collect();
+    let live = LazyCell::new(|| {
+        HashSet::<_>::from_iter(registry::live(context).iter().map(|claude| claude.entry.session_id.clone()))
+    });
+    let (finder, linked, mut dropped) =
+        (Finder::new(context), HashSet::<_>::from_iter(kept::all(context)), Vec::new());
     records.retain_mut(|record| {
-        let is_under = |account: &Account| transcript::predicted(account, &record.path, &record.id).exists();
-        let written = known.iter().any(|account| is_under(account))
-            || Account::of_record(context, record).is_some_and(|account| is_under(&account));
-        record.used |= written && record.fate.is_some();
-        let stays = written
-            || record.seat.as_ref().is_some_and(is_taken)
-            || interrupted.contains(&record.id)
-            || live.iter().any(|claude| claude.entry.session_id == record.id)
-            || transcript::find(context, &record.path, &record.id).is_some();
-        dropped.extend((!stays && key == Key::LaunchedFile).then(|| record.id.clone()));
+        let is_held = record.seat.as_ref().is_some_and(is_taken) || interrupted.contains(&record.id);
+        // A conversation that has not begun is not searched for, or each launch would go through every folder.
+        let transcript = match record.used || !is_held {
+            true => finder.find(&record.path, &record.id),
+            false => finder.expected(&record.path, &record.id),
+        };
+        record.used |= transcript.is_some() && record.fate.is_some();
+        let stays = transcript.is_some() || is_held || live.contains(&record.id);
+        match &transcript {
+            _ if key != Key::LaunchedFile => {}
+            _ if !stays => dropped.push(record.id.clone()),
+            Some(transcript) if record.is_open() => drop(kept::keep(context, &record.id, transcript)),
+            _ if linked.contains(&record.id) && (record.used || !record.is_open()) => {
+                kept::release(context, &record.id)
+            }
+            _ => {}
+        }
         stays
     });
     files::replace(&file, &records.iter().map(Record::line).collect::<String>())?;
-    dropped.iter().for_each(|id| specs::remove(context, id));
+    dropped.iter().for_each(|id| forget_files(context, id));
     Ok(())
 }

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use crate::api::adopt::AdoptParams;
 use crate::api::new::Launched;
-use crate::api::{Code, Result};
+use crate::api::{Code, Result, Slug};
 use crate::host::claude::registry::{Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::process::Tree;
 use crate::host::{failpoint, files, records};
 use crate::rules::pane::Start;
-use crate::rules::record::Fate;
+use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::stake::ADOPT;
 use crate::rules::target;
@@ -41,7 +41,12 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     if let Some(session) = sessions.at(place) {
         return existing(context, session, &params);
     }
-    let claude = choose(&sessions, place, params.pid)?;
+    let claude = match choose(&sessions, place, params.pid) {
+        Err(error) if error.code() == Code::NotFound => {
+            return finish_earlier(context, &hold, slug, &sessions, params.pid)?.ok_or(error);
+        }
+        chosen => chosen?,
+    };
     let id = &target::session_id(&claude.entry.session_id)?;
     let claim = hold.claim(context, id)?;
 
@@ -63,6 +68,7 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
     let options = recipe.store(context, id)?;
     context.or_warn(records::put(context, id, place, |record| {
         (record.fate, record.seat) = (record.fate.and(Some(Fate::Left)), None);
+        record.adopting = Some(claude.entry.pid);
         (record.options, record.projects) = (options, claude.account.for_record(context));
     }));
     failpoint::reach("adopt-recorded");
@@ -90,6 +96,23 @@ pub fn run(context: &Context, params: AdoptParams) -> Result<Launched> {
         Launch::new(&hold, &claim, slug, Start::Resumed, recipe).run(context, &sessions)
     };
     start().inspect_err(|_| context.warn(format!("the outside claude has ended; {resume} resumes it")))
+}
+
+/// Resumes the conversation of a claude that an earlier `adopt` ended, and got no further.
+fn finish_earlier(
+    context: &Context,
+    hold: &Hold,
+    slug: &Slug,
+    sessions: &Sessions,
+    pid: Option<u32>,
+) -> Result<Option<Launched>> {
+    let is_meant = |record: &Record| record.adopting.is_some_and(|ended| pid.is_none_or(|pid| pid == ended));
+    let Some(Record { id, .. }) = records::at(context, &hold.place)?.into_iter().rfind(is_meant) else {
+        return Ok(None);
+    };
+    let claim = hold.claim(context, &id)?;
+    let recipe = Recipe::again(context, &id, &hold.place, None)?;
+    Launch::new(hold, &claim, slug, Start::Resumed, recipe).run(context, sessions).map(Some)
 }
 
 /// The answer where the directory has a session already.

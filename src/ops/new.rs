@@ -3,6 +3,7 @@ use crate::api::{Code, Labels, Result, SessionId};
 use crate::host::claude::{transcript, trust};
 use crate::host::context::Context;
 use crate::host::lock::Lock;
+use crate::host::pending;
 use crate::host::{records, scratch, specs, tmux};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options};
@@ -149,7 +150,11 @@ impl Request<'_> {
         let launched = bring_up()?;
         let slug = &launched.slug;
         let record = context.or_warn(records::find(context, &launched.session_id)).flatten();
-        if relabelled || record.as_ref().is_none_or(|record| record.fate != Some(Fate::Running)) {
+        if relabelled
+            || record
+                .as_ref()
+                .is_none_or(|record| record.fate != Some(Fate::Running) || record.path != launched.path)
+        {
             context.or_warn(
                 Sessions::observe(context).and_then(|now| remember(context, now.find(slug)?, Fate::Running)),
             );
@@ -174,7 +179,11 @@ impl Request<'_> {
     /// Deals with a pane whose claude has exited or is stuck at a dialog.
     fn replace(&self, session: &Session) -> Result<Launched> {
         let (context, slug) = (self.context, &session.slug);
-        let holds_conversation = session.transcript(context).is_some();
+        let holds_conversation = session
+            .id
+            .as_ref()
+            .zip(session.transcript(context))
+            .is_some_and(|(id, file)| transcript::has_begun(context, id, &file));
         if holds_conversation && (self.names_one_of(session) || session.state == State::Starting) {
             let woken = self.reuse(session, || wake::run(context, &self.hold, session))?;
             return Ok(Launched { created: true, ..woken });
@@ -214,12 +223,15 @@ impl Request<'_> {
         let claim =
             params.session_id.as_ref().map_or_else(|| Ok(hold.claim_new()), |id| hold.claim(context, id))?;
         let mut launch = Launch {
-            prompt: params.prompt.as_deref(),
+            prompt: params.prompt.clone(),
             replaces,
             ..Launch::new(hold, &claim, &target.slug, Start::Fresh, self.recipe.clone())
         };
         if !claim.is_new() {
             self.take_given_id(&claim, &mut launch)?;
+        }
+        if let Some(session) = replaces.filter(|_| launch.start == Start::Fresh && params.prompt.is_none()) {
+            self.take_over_task(session, &mut launch)?;
         }
         launch.recipe.program(context)?;
         let labels = &mut launch.recipe.options.labels;
@@ -247,6 +259,9 @@ impl Request<'_> {
         };
         let logged_out = launch.recipe.login(context).is_some_and(|whose| whose.is_missing(context));
         let launched = launch.finish(context, &started)?;
+        if replaces.is_none() && launch.start == Start::Fresh {
+            self.mention_restore();
+        }
         if logged_out {
             context.warn(format!(
                 "Claude Code is not logged in; run `ccs attach {}` and type /login",
@@ -254,6 +269,47 @@ impl Request<'_> {
             ));
         }
         Ok(launched)
+    }
+
+    /// A repeat without the words does not lose those that the claude which it replaces never took up.
+    fn take_over_task(&self, session: &Session, launch: &mut Launch) -> Result<()> {
+        let (context, place) = (self.context, &self.target.place);
+        let Some((id, prompt)) = session.id.as_ref().and_then(|id| Some((id, pending::read(context, id)?)))
+        else {
+            return Ok(());
+        };
+        // The task must not run with less restraint than it was given, unless its options are what failed.
+        if self.given == Given::default() && session.state == State::Starting {
+            launch.recipe = Recipe::again(context, id, place, Some(session))?;
+            launch.recipe.choose(&self.given, self.params.model.clone());
+            launch.recipe.options.keep_awake |= self.params.keep_awake;
+        } else if self.given == Given::default()
+            && Recipe::again(context, id, place, Some(session))
+                .map_or(true, |own| own.spec.given != self.given)
+        {
+            context.warn(format!(
+                "the first message that {} was given earlier never arrived; send it again",
+                session.slug
+            ));
+            return Ok(());
+        }
+        launch.prompt = Some(prompt);
+        Ok(())
+    }
+
+    /// An empty conversation is seldom what is wanted where another went down.
+    fn mention_restore(&self) {
+        let records = records::at(self.context, &self.target.place).unwrap_or_default();
+        if let Some(record) = crate::rules::record::interrupted(&records, records::is_alive)
+            .into_iter()
+            .rfind(|record| transcript::find(self.context, &record.path, &record.id).is_some())
+        {
+            let place = crate::rules::text::shell_path(&record.path);
+            self.context.warn(format!(
+                "this conversation is new; for the one that went down here, end it and run `ccs restore {place} --session-id {} --yes`",
+                record.id
+            ));
+        }
     }
 
     /// Checks the id that the caller chose. If its conversation has begun in this place, the launch resumes it.
@@ -277,7 +333,7 @@ impl Request<'_> {
             let message = format!("conversation {id} belongs to another directory");
             return Err(Code::SessionIdInUse.error(message).hint("start it there, or choose another id"));
         }
-        if file.is_none() {
+        if !file.is_some_and(|file| transcript::has_begun(context, id, &file)) {
             let earlier = record.filter(|_| is_here).map(|record| record.options).unwrap_or_default();
             let options = &mut launch.recipe.options;
             (options.labels, options.keep_awake) = (earlier.labels, options.keep_awake || earlier.keep_awake);

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::api::restore::*;
 use crate::api::{Code, Error, Result, SessionId};
+use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::{failpoint, files, records, scratch, tmux};
 use crate::rules::pane::Start;
@@ -108,8 +109,8 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
         named: item.named,
         newer: None,
     };
-    let asleep = match judge::prospect(&inventory, &candidate, item.closed) {
-        Prospect::Ready(now) => now.asleep,
+    let (asleep, cut_off) = match judge::prospect(&inventory, &candidate, item.closed) {
+        Prospect::Ready(now) => (now.asleep || item.asleep, now.cut_off),
         Prospect::Alive(alive) => return Ok(Done::Alive(alive)),
         Prospect::Skipped(skipped) => return Ok(Done::Skipped(skipped)),
     };
@@ -117,26 +118,25 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
 
     let start = match &candidate.transcript {
         _ if asleep => Start::Asleep,
-        Some(_) => Start::Resumed,
-        None => Start::Fresh,
+        Some(found) if transcript::has_begun(context, id, &found.file) => Start::Resumed,
+        _ => Start::Fresh,
     };
     let recipe = Recipe::again(context, id, place, session)?;
     if !place.is_dir() {
         scratch::create(context, place, id)?;
         failpoint::reach("restore-recreated");
     }
-    if let Some(stuck) = session.filter(|session| session.state == State::Starting) {
-        stop::vacate(context, &hold, &inventory.sessions, stuck)?;
-    }
+    let room =
+        session.map(|session| stop::make_room(context, &hold, &inventory.sessions, session)).transpose()?;
     let mut launch =
-        Launch { replaces: session, ..Launch::new(&hold, &claim, &candidate.slug, start, recipe) };
+        Launch { replaces: room.as_ref(), ..Launch::new(&hold, &claim, &candidate.slug, start, recipe) };
     let started = start_pane(context, &mut launch, inventory.sessions.clone(), server_started)?;
     failpoint::reach("restore-started");
     if !asleep {
         launch.finish(context, &started)?;
     }
     let tmux = tmux_name(context, &started.slug);
-    Ok(Done::Restored(Restored { slug: started.slug, session_id: id.to_owned(), tmux, asleep }))
+    Ok(Done::Restored(Restored { slug: started.slug, session_id: id.to_owned(), tmux, asleep, cut_off }))
 }
 
 /// Without a tmux server, one launch goes first, since starting that takes a scope or a launchd job.

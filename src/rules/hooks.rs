@@ -9,15 +9,19 @@ use serde_json::{Map, Value, json};
 
 use super::text::{shell_path, shell_word};
 
+/// Through this variable, a claude that the user starts from the pane's shell has the plugin too.
+pub const PLUGIN_DIRS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+
 /// The plugin's files, by their paths within it. `client` is the `ccs` that the hooks call, and `note` is
-/// told to the model whenever its context begins.
-pub fn plugin(client: &Path, note: &str) -> [(&'static str, String); 2] {
+/// told to the model whenever its context begins. A claude that is started `by_hand` reports its start too.
+pub fn plugin(client: &Path, note: &str, by_hand: bool) -> [(&'static str, String); 2] {
     // An upgrade may remove the program while the session runs.
     let ccs = format!("ccs={}; [ -x \"$ccs\" ] || ccs=ccs; \"$ccs\"", shell_path(client));
     // What a hook prints enters the conversation, and a failure shows in it.
     let report = format!("{ccs} hook >/dev/null 2>&1 || true");
     let mut hooks = vec![
-        ("SessionStart", "^(?!startup$)", report.clone()),
+        ("SessionStart", if by_hand { "" } else { "^(?!startup$)" }, report.clone()),
+        ("Stop", "", report.clone()),
         ("SessionEnd", "prompt_input_exit|logout", report),
     ];
     if !note.is_empty() {

@@ -23,6 +23,9 @@ pub struct Handover {
     pub id: SessionId,
     pub env: Environment,
     pub umask: Option<u32>,
+    /// What the shell that follows claude gets on top.
+    #[serde(default)]
+    pub for_shell: Environment,
 }
 
 /// What the model is told about its session.
@@ -73,15 +76,22 @@ impl Arguments<'_> {
     }
 }
 
-/// The programs that a script runs.
+/// What a script needs of ccs.
 pub struct Tools<'a> {
     pub client: &'a Path,
     pub tmux: &'a Path,
+    /// The launch record.
+    pub records: &'a Path,
 }
 
 /// A script that runs `command` in `place`, and then becomes the user's shell. In the command, `enter` runs a
 /// program with the session's environment.
-pub fn script(Tools { client, tmux }: &Tools, id: &SessionId, place: &Path, command: &str) -> String {
+pub fn script(
+    Tools { client, tmux, records }: &Tools,
+    id: &SessionId,
+    place: &Path,
+    command: &str,
+) -> String {
     let (client, tmux, place) = (shell_path(client), shell_path(tmux), shell_path(place));
     // The trap keeps Ctrl-C at a dialog from closing the pane along with claude.
     format!(
@@ -89,12 +99,15 @@ pub fn script(Tools { client, tmux }: &Tools, id: &SessionId, place: &Path, comm
 export {ENTERING}={id}
 find_ccs() {{ ccs={client}; [ -x "$ccs" ] || ccs=$(command -v ccs); }}
 enter() {{ find_ccs; "$ccs" enter {tmux} "$@"; }}
+hung_up() {{ find_ccs; CCS_TMUX_BIN={tmux} CCS_LAUNCHED_FILE={records} "$ccs" hook --hung-up; exit; }}
+trap hung_up HUP
 trap : INT QUIT
 cd -- {place} && {command}
 find_ccs && exec "$ccs" enter {tmux}
 exec "${{SHELL:-/bin/sh}}"
 "#,
-        id = shell_word(id)
+        id = shell_word(id),
+        records = shell_path(records)
     )
 }
 

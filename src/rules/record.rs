@@ -19,7 +19,7 @@ pub enum Fate {
     Exited,
     /// It was ended through ccs.
     Ended,
-    /// Its session went on to another conversation, or it was not restored after its tmux server died.
+    /// Its session went on to another conversation.
     #[serde(other)]
     Left,
 }
@@ -48,22 +48,13 @@ pub struct Server {
     /// The process's start, in the kernel's own unit.
     pub start: u64,
     pub boot: String,
-    /// Epoch milliseconds, which order the servers of different boots.
+    /// Epoch milliseconds.
     pub started_at: u64,
 }
 
 impl Server {
     pub fn is(&self, other: &Self) -> bool {
         (self.pid, self.start, &self.boot) == (other.pid, other.start, &other.boot)
-    }
-
-    fn came_before(&self, other: &Self) -> bool {
-        let earlier = if self.boot == other.boot {
-            self.start < other.start
-        } else {
-            self.started_at < other.started_at
-        };
-        self.socket == other.socket && earlier
     }
 }
 
@@ -116,6 +107,15 @@ pub struct Record {
     /// The conversation that its session began with, if that was another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub began_with: Option<SessionId>,
+    /// Its directory's inode and time of birth, by which that is known after a rename.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identity: Option<(u64, u64)>,
+    /// What its directory was called while its transcript began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<PathBuf>,
+    /// The pid of the outside claude that an `adopt` which did not finish was about to end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adopting: Option<u32>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
@@ -163,7 +163,7 @@ impl Record {
         matches!(self.fate, Some(Fate::Running | Fate::Asleep))
     }
 
-    /// The hub comes up by itself after a reboot, so its server says nothing of where work was left.
+    /// The hub comes up by itself after a reboot, and is never restored.
     fn server(&self) -> Option<&Server> {
         self.seat.as_ref().filter(|_| !self.hub).map(|seat| &seat.server)
     }
@@ -185,49 +185,27 @@ pub fn parse(text: &str) -> Vec<Record> {
 /// Stores a record as the newest, in place of an earlier one for its conversation.
 pub fn put(records: &mut Vec<Record>, mut record: Record) {
     let previous = records.iter().position(|other| other.id == record.id).map(|at| records.remove(at));
-    // Once every conversation has moved off the last dead server, the one before it must not pass
-    // for the last, or a second `restore --last` would bring back older sessions.
-    let moved_off =
-        previous.as_ref().and_then(Record::server).filter(|old| !record.server().is_some_and(|s| s.is(old)));
     for other in records.iter_mut() {
-        let outdated = moved_off.zip(other.server()).is_some_and(|(last, server)| server.came_before(last));
-        let same_pane =
-            other.seat.as_ref().zip(record.seat.as_ref()).is_some_and(|(theirs, ours)| theirs.is(ours));
-        // One that ccs has had before stays with the session that it was in.
-        if same_pane && other.is_open() && previous.as_ref().is_none_or(|previous| previous.fate.is_none()) {
-            record.began_with = Some(other.first().clone());
-        }
-        if same_pane {
+        if other.seat.as_ref().zip(record.seat.as_ref()).is_some_and(|(theirs, ours)| theirs.is(ours)) {
+            // One that ccs has had before stays with the session that it was in.
+            if other.is_open() && previous.as_ref().is_none_or(|previous| previous.fate.is_none()) {
+                record.began_with = Some(other.first().clone());
+            }
             other.seat = None;
-        }
-        if (outdated || same_pane) && other.is_open() {
-            other.fate = Some(Fate::Left);
+            other.fate = if other.is_open() { Some(Fate::Left) } else { other.fate };
         }
     }
     records.push(record);
 }
 
-/// What was running or asleep when the last tmux server on each socket went down. `boot` is the present one.
-pub fn interrupted<'a>(
-    records: &'a [Record],
-    boot: &str,
-    is_alive: impl Fn(&Server) -> bool,
-) -> Vec<&'a Record> {
+/// What was running or asleep when its tmux server went down, however many have come and gone since.
+pub fn interrupted(records: &[Record], is_alive: impl Fn(&Server) -> bool) -> Vec<&Record> {
     let mut alive = HashMap::new();
-    let mut last: HashMap<&str, &Server> = HashMap::new();
-    // A server that has exited since the boot because its last session ended did not go down.
-    let counts =
-        |record: &&Record| record.is_open() || record.server().is_some_and(|server| server.boot != boot);
-    for server in records.iter().filter(counts).filter_map(Record::server) {
-        if !*alive.entry((server.pid, server.start, &server.boot)).or_insert_with(|| is_alive(server)) {
-            let latest = last.entry(&server.socket).or_insert(server);
-            if latest.came_before(server) {
-                *latest = server;
-            }
-        }
-    }
-    let went_down = |server: &Server| last.get(server.socket.as_str()).is_some_and(|last| last.is(server));
-    records.iter().filter(|record| record.is_open() && record.server().is_some_and(went_down)).collect()
+    let went_down = |record: &&Record| {
+        let key = |server: &Server| (server.pid, server.start, server.boot.clone());
+        record.server().is_some_and(|server| !*alive.entry(key(server)).or_insert_with(|| is_alive(server)))
+    };
+    records.iter().filter(|record| record.is_open()).filter(went_down).collect()
 }
 
 #[cfg(test)]
@@ -242,10 +220,7 @@ mod tests {
     }
 
     fn last(records: &[Record], alive: u32) -> Vec<&str> {
-        interrupted(records, "b", |server| server.pid == alive)
-            .iter()
-            .map(|record| record.id.as_str())
-            .collect()
+        interrupted(records, |server| server.pid == alive).iter().map(|record| record.id.as_str()).collect()
     }
 
     #[test]
@@ -268,25 +243,14 @@ mod tests {
     }
 
     #[test]
-    fn only_the_last_dead_server_counts_even_after_everything_left_it() {
+    fn what_went_down_waits_until_it_is_restored_or_ended() {
         let mut records = vec![on("old", 1, "%0"), on("a", 2, "%0"), on("b", 2, "%1")];
-        assert_eq!(last(&records, 0), ["a", "b"]);
         put(&mut records, on("a", 3, "%0"));
-        assert_eq!(last(&records, 3), ["b"]);
-        put(&mut records, on("b", 3, "%1"));
-        assert_eq!(last(&records, 3), [""; 0]);
-    }
-
-    #[test]
-    fn a_server_that_only_had_the_hub_does_not_count() {
-        assert_eq!(last(&[on("a", 1, "%0"), Record { hub: true, ..on("hub", 2, "%0") }], 0), ["a"]);
-    }
-
-    #[test]
-    fn a_server_whose_sessions_were_all_ended_counts_only_after_a_reboot() {
-        let records = [on("a", 1, "%0"), Record { fate: Some(Fate::Ended), ..on("b", 2, "%0") }];
-        assert_eq!(last(&records, 0), ["a"]);
-        assert!(interrupted(&records, "a later boot", |_| false).is_empty());
+        assert_eq!(last(&records, 3), ["old", "b"]);
+        assert_eq!(last(&records, 4), ["old", "b", "a"]);
+        put(&mut records, Record { fate: Some(Fate::Ended), ..on("old", 1, "%0") });
+        put(&mut records, Record { hub: true, ..on("hub", 3, "%1") });
+        assert_eq!(last(&records, 4), ["b", "a"]);
     }
 
     #[test]

@@ -16,7 +16,9 @@ use crate::host::claude::account::{self, Account};
 use crate::host::claude::plugin;
 use crate::host::claude::registry::Claude;
 use crate::host::claude::trust::is_trusted;
+use crate::host::claude::{kept, transcript};
 use crate::host::context::Context;
+use crate::host::pending;
 use crate::host::{failpoint, files, own, records, scratch, tmux};
 use crate::rules::launch::{self, Arguments, Handover, Tools};
 use crate::rules::pane::Start;
@@ -34,7 +36,8 @@ pub struct Launch<'a> {
     pub slug: &'a Slug,
     pub start: Start,
     pub recipe: Recipe,
-    pub prompt: Option<&'a str>,
+    /// Without one, a conversation that has not begun gets the one that its last claude never took up.
+    pub prompt: Option<String>,
     pub hub: bool,
     /// The session whose pane is replaced, which the caller has vacated. None makes a new session.
     pub replaces: Option<&'a Session>,
@@ -56,7 +59,10 @@ pub fn ensure_unheld(sessions: &Sessions, id: &SessionId, replaced: Option<&Sess
             && session.id.as_ref() == Some(id)
             && replaced.is_none_or(|own| own.pane.id != session.pane.id)
     };
-    let own = replaced.and_then(Session::claude).map(|claude| claude.process.pid);
+    // Its claude may have registered since `replaced` was seen.
+    let now = replaced.and_then(|own| sessions.managed.iter().find(|session| session.pane.id == own.pane.id));
+    let own =
+        now.and_then(Session::claude).or(replaced.and_then(Session::claude)).map(|claude| claude.process.pid);
     let has_it = |claude: &&Claude| claude.entry.session_id == id && Some(claude.process.pid) != own;
     let (holder, hint) = if let Some(session) = sessions.managed.iter().find(holds) {
         (format!("the session {}", session.slug), format!("go to it with `ccs attach {}`", session.slug))
@@ -67,6 +73,31 @@ pub fn ensure_unheld(sessions: &Sessions, id: &SessionId, replaced: Option<&Sess
         return Ok(());
     };
     Err(Code::SessionIdInUse.error(format!("conversation {id} is open in {holder}")).hint(hint))
+}
+
+/// Fails if the place has a session on another tmux server, which the caller's does not list.
+fn ensure_on_no_other_server(context: &Context, sessions: &Sessions, place: &Path) -> Result<()> {
+    let is_listed = |seat: &Seat| sessions.managed.iter().any(|session| session.pane.pid == Some(seat.pid));
+    let is_own = |seat: &Seat| {
+        tmux::run(context, &[&["display-message", "-p", "#{pid}"]])
+            .is_ok_and(|pid| pid.trim().parse() == Ok(seat.server.pid))
+    };
+    // A launch goes on without its record, and says so when it cannot write that.
+    for record in records::at(context, place).unwrap_or_default().iter().filter(|record| record.is_open()) {
+        if let Some(seat) =
+            record.seat.as_ref().filter(|seat| records::is_taken(seat) && !is_listed(seat) && !is_own(seat))
+        {
+            let (slug, socket) = (record.slug.as_deref().unwrap_or_default(), &seat.server.socket);
+            return Err(Code::OtherServer
+                .error(format!("{} has the session {slug}, on the tmux server at {socket}", place.display()))
+                .hint(format!(
+                    "go to it with `tmux -S {} attach -t {}`",
+                    shell_path(socket.as_ref()),
+                    seat.pane
+                )));
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Launch<'a> {
@@ -103,6 +134,10 @@ impl<'a> Launch<'a> {
         let place = &self.hold.place;
         let expected = ready::Expected { slug, id: &seat.pane, pid: seat.pid, place, account };
         let claude = ready::wait(context, &expected, self.prompt.is_some())?;
+        if self.prompt.is_some() && claude.entry.waiting_for.as_deref() != Some("dialog open") {
+            pending::remove(context, &self.claim.id);
+            context.or_warn(kept::keep(context, &self.claim.id, &claude.predicted_transcript()));
+        }
         // A wrapper has chosen another account.
         if claude.account != *account {
             context.or_warn(account::note(context, &claude.account));
@@ -125,33 +160,59 @@ impl<'a> Launch<'a> {
         if !self.claim.is_new() && !is_asleep {
             unlisted::ensure_none_holds(context, id, place, self.replaces)?;
         }
+        ensure_on_no_other_server(context, sessions, place)?;
+        match self.start {
+            Start::Resumed => {
+                pending::remove(context, id);
+                kept::put_back(context, id)?;
+            }
+            Start::Fresh => {
+                transcript::set_aside_if_empty(context, place, id)?;
+                self.prompt.as_ref().map(|prompt| pending::write(context, id, prompt)).transpose()?;
+                self.prompt = self.prompt.take().or_else(|| pending::read(context, id));
+            }
+            Start::Asleep => {}
+        }
         let Prepared { env, account } = self.recipe.prepare(context, self.slug, place)?;
         let client = own::client(context);
+        let for_shell = plugin::named_after(&env, &plugin::ensure(context, &client, "", true)?);
         let command = if is_asleep {
             launch::asleep(self.slug, place)
         } else {
             self.command(context, &account, &client)?
         };
+        if !self.claim.is_new() {
+            context.or_warn(trust::follow_rename(context, &account, id, place));
+        }
         let granted_trust = !is_asleep && trust::settle(context, &account, place)?;
         // Both come before the pane, or a crash would leave a session that comes back without its restrictions.
         account::note(context, &account)?;
         let options = self.recipe.store(context, id)?;
         let script = write_script(
             context,
-            &launch::script(&Tools { client: &client, tmux: context.tmux_program()? }, id, place, &command),
+            &launch::script(
+                &Tools {
+                    client: &client,
+                    tmux: context.tmux_program()?,
+                    records: &context.path(Key::LaunchedFile),
+                },
+                id,
+                place,
+                &command,
+            ),
         )?;
         failpoint::reach("launch-prepared");
 
-        let handover = Handover { id: id.clone(), env, umask: self.recipe.spec.umask };
+        let handover = Handover { id: id.clone(), env, for_shell, umask: self.recipe.spec.umask };
         let (slug, seat) = self.start_pane(context, sessions, &script, &handover).inspect_err(|_| {
             let _ = std::fs::remove_file(&script);
-            self.claim.is_new().then(|| crate::host::specs::remove(context, id));
+            self.claim.is_new().then(|| records::forget_files(context, id));
         })?;
         tracing::info!(%slug, %id, start = ?self.start, "started a pane");
         failpoint::reach("launch-started");
 
         context.or_warn(records::put(context, id, place, |record| {
-            (record.slug, record.seat) = (Some(slug.clone()), Some(seat.clone()));
+            (record.slug, record.seat, record.adopting) = (Some(slug.clone()), Some(seat.clone()), None);
             record.fate = Some(if is_asleep { Fate::Asleep } else { Fate::Running });
             (record.options, record.hub, record.projects) = (options, self.hub, account.for_record(context));
         }));
@@ -177,8 +238,8 @@ impl<'a> Launch<'a> {
             note: by_flag,
             new_note: record.is_some_and(|record| record.promoted_from.is_some()),
             own: &self.recipe.arguments(context, account, place, self.start == Start::Resumed),
-            plugin: &plugin::ensure(context, client, by_hook)?,
-            prompt: self.prompt,
+            plugin: &plugin::ensure(context, client, by_hook, false)?,
+            prompt: self.prompt.as_deref(),
         };
         Ok(format!("enter {} {}", shell_path(&program), shell_line(&arguments.list(&context.settings))))
     }

@@ -80,7 +80,8 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
             let mut files = early.unwrap_or_else(|| {
                 Files::read(context, &mut worktrees, &session.account, conversation, params.long)
             });
-            if matches!(session.pane.launch, Some((Start::Resumed, _))) {
+            let is_renamed = session.entry().is_some_and(|entry| entry.renamed_from.is_some());
+            if is_renamed || matches!(session.pane.launch, Some((Start::Resumed | Start::Asleep, _))) {
                 files.follow(context, conversation, params.long);
             }
             files

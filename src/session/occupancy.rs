@@ -75,9 +75,10 @@ impl<'a> Occupancy<'a> {
     pub fn read(request: &'a Request, sessions: &'a Sessions, leaving: &'a [Slug]) -> Result<Self> {
         let context = request.context;
         let (records, dismissed) = (records::launched(context)?, records::dismissed(context)?);
-        let interrupted = record::interrupted(&records, process::boot_id(), records::is_alive).into_iter();
+        let interrupted = record::interrupted(&records, records::is_alive).into_iter();
         let interrupted = interrupted.filter(|record| !dismissed.contains(&record.id));
-        let interrupted = interrupted.map(|record| records::place(context, record)).collect();
+        let finder = transcript::Finder::new(context);
+        let interrupted = interrupted.map(|record| records::place(&finder, record)).collect();
 
         let all = Process::all();
         let mut idle: HashSet<_> =

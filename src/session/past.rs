@@ -108,7 +108,10 @@ impl Past {
 
     /// The directory that a conversation belongs to.
     pub fn place_of(&self, context: &Context, id: &SessionId, transcript: &Path) -> Option<PathBuf> {
-        let recorded = self.records.get(id).map(|record| records::place(context, record));
+        let recorded = self
+            .records
+            .get(id)
+            .map(|record| records::place(&crate::host::claude::transcript::Finder::new(context), record));
         recorded.or_else(|| places::home(transcript)).or_else(|| places::last(transcript))
     }
 }

@@ -150,6 +150,41 @@ pub fn vacate(context: &Context, _: &Hold, sessions: &Sessions, session: &Sessio
     Family::of(&Tree::read(), sessions, session).end(CLAUDE_LIMIT)
 }
 
+/// The session with a pane in which claude may be started. One that has no pane of ccs's gets a new window,
+/// unless it was made again with idle shells after it went down.
+pub fn make_room(context: &Context, hold: &Hold, sessions: &Sessions, session: &Session) -> Result<Session> {
+    let mut session = session.clone();
+    if session.pane.launch.is_some() {
+        return vacate(context, hold, sessions, &session).map(|()| session);
+    }
+    // Where claude's own pane has been closed, those that are left are the user's.
+    let had_own_pane = records::launched(context)?.iter().any(|record| {
+        record.slug.as_ref() == Some(&session.slug)
+            && record.seat.as_ref().is_some_and(|seat| records::is_alive(&seat.server))
+    });
+    if !had_own_pane && vacancy::ensure_unoccupied(context, &session).is_ok() {
+        return Ok(session);
+    }
+    let target = format!("={}:", session.pane.session);
+    // The placeholder goes away by itself if the launch fails.
+    let open = [
+        "new-window",
+        "-P",
+        "-F",
+        "#{pane_id} #{pane_pid}",
+        "-n",
+        "claude",
+        "-t",
+        &target,
+        "/bin/sleep",
+        "60",
+    ];
+    let opened = tmux::run_on(context, &session.pane, &[&open])?;
+    let (id, pid) = opened.trim().split_once(' ').unwrap_or_default();
+    (session.pane.id, session.pane.pid) = (id.to_owned(), pid.parse().ok());
+    Ok(session)
+}
+
 /// Closes claude's own pane, which the caller has vacated. The tmux session goes with its last pane.
 pub fn close_pane(context: &Context, Held { session, .. }: &Held) -> Result<()> {
     let shell = session.pane.pid.and_then(Process::get);

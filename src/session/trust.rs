@@ -1,11 +1,13 @@
 //! Which directories ccs trusts by itself before a launch.
 
 use crate::api::Result;
+use crate::api::SessionId;
 use crate::host::claude::account::Account;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::ghq::Ghq;
 use crate::host::git::linked;
+use crate::host::records;
 use crate::host::scratch;
 use crate::rules::settings::Key;
 use std::path::Path;
@@ -39,4 +41,16 @@ pub fn settle(context: &Context, account: &Account, place: &Path) -> Result<bool
             .warn(format!("{} is not trusted, so Claude Code will show its trust dialog", place.display()));
     }
     Ok(false)
+}
+
+/// Gives a conversation's directory the trust that it had under its earlier name.
+pub fn follow_rename(context: &Context, account: &Account, id: &SessionId, place: &Path) -> Result<()> {
+    let Some(record) = records::find(context, id)?.filter(|record| record.path != place) else {
+        return Ok(());
+    };
+    let is_same = record.identity.is_some() && record.identity == records::identity(place);
+    if is_same && trust::is_trusted(account, &record.path)? && trust::grant(context, account, place)? {
+        context.warn(format!("marked {} as trusted", place.display()));
+    }
+    Ok(())
 }

@@ -55,8 +55,8 @@ pub fn run(context: &Context, hold: &Hold, session: &Session) -> Result<Launched
     }
     let recipe = Recipe::again(context, id, place, Some(session))?;
     recipe.program(context)?;
-    stop::vacate(context, hold, &sessions, session)?;
-    let (hub, replaces) = (session.is_hub(context), Some(session));
+    let room = stop::make_room(context, hold, &sessions, session)?;
+    let (hub, replaces) = (session.is_hub(context), Some(&room));
     let launched =
         Launch { hub, replaces, ..Launch::new(hold, &claim, slug, start, recipe) }.run(context, &sessions)?;
     Ok(Launched { created: false, ..launched })

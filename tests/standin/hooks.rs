@@ -33,6 +33,10 @@ impl Hooks {
         self.run(transcript, "SessionEnd", "reason", reason);
     }
 
+    pub fn stop(&self, transcript: &Transcript) {
+        self.run(transcript, "Stop", "last_assistant_message", "");
+    }
+
     fn run(&self, transcript: &Transcript, event: &str, key: &str, value: &str) {
         if control::is_on("no_hooks") {
             return;

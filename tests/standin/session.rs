@@ -312,6 +312,7 @@ impl Session {
             return self.transcript.assistant(block, "stop_sequence", fields);
         }
         self.transcript.assistant(block, "end_turn", json!({}));
+        self.hooks.stop(&self.transcript);
         self.transcript.system("turn_duration", json!({"durationMs": now_ms() - self.turn_started_at}));
     }
 

@@ -17,7 +17,10 @@ pub fn run(options: Options) -> ! {
         fail(control::get("exit_at_start").as_str().unwrap_or("Error: the stand-in was told to exit"));
     }
     let transcript = choose_conversation(&options);
-    let hooks = Hooks::load(options.settings.as_deref(), &options.plugins);
+    let named = std::env::var("CLAUDE_CODE_PLUGIN_DIRS").unwrap_or_default();
+    let plugins: Vec<_> =
+        named.split_terminator(':').map(str::to_owned).chain(options.plugins.clone()).collect();
+    let hooks = Hooks::load(options.settings.as_deref(), &plugins);
     let mut terminal = Terminal::open(!options.print);
     if !options.print {
         onboard(&mut terminal);

@@ -1,21 +1,55 @@
-use ccs::api::Result;
+use std::path::PathBuf;
+
 use ccs::api::hook::{HookEvent, HookParams};
+use ccs::api::{Result, SessionId};
+use ccs::host::claude::kept;
+use ccs::host::context::Context;
+use ccs::host::{pending, records, tmux};
 
 use crate::client;
 
 /// Take a Claude Code hook's JSON from stdin
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Take no JSON: this process's pane has been hung up on
+    #[arg(long)]
+    hung_up: bool,
+}
 
 #[derive(serde::Deserialize)]
 struct Input {
     hook_event_name: String,
-    session_id: String,
-    cwd: Option<std::path::PathBuf>,
+    session_id: SessionId,
+    transcript_path: Option<PathBuf>,
 }
 
-pub fn run(_: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<u8> {
+    if args.hung_up {
+        return note_closed_pane().map(|()| 0);
+    }
     let input: Input = serde_json::from_reader(std::io::stdin().lock()).map_err(anyhow::Error::from)?;
-    let event = if input.hook_event_name == "SessionEnd" { HookEvent::Exited } else { HookEvent::Began };
-    client::call(HookParams { event, session_id: input.session_id, cwd: input.cwd }).map(|_| 0)
+    let event = match input.hook_event_name.as_str() {
+        "SessionEnd" => HookEvent::Exited,
+        // This comes at every turn, and so does without the server.
+        "Stop" => {
+            let context = Context::local();
+            pending::remove(&context, &input.session_id);
+            return input
+                .transcript_path
+                .map_or(Ok(()), |file| kept::keep(&context, &input.session_id, &file))
+                .map(|()| 0);
+        }
+        _ => HookEvent::Began,
+    };
+    client::call(HookParams { event, session_id: input.session_id.into() }).map(|_| 0)
+}
+
+/// If its tmux server carries on without the pane, the user has closed that, and the session did not go down.
+fn note_closed_pane() -> Result<()> {
+    let context = Context::local();
+    let panes = tmux::list_panes(&context)?;
+    if panes.is_empty() || panes.iter().any(|pane| context.variable("TMUX_PANE") == Some(&pane.id)) {
+        return Ok(());
+    }
+    records::close_seat(&context, std::os::unix::process::parent_id())
 }

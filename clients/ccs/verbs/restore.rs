@@ -35,6 +35,9 @@ pub struct Args {
     /// Also take what is older than CCS_RESTORE_MAX_AGE, or was closed in the app
     #[arg(long)]
     all: bool,
+    /// Bring them back asleep, so that each starts only when it is needed
+    #[arg(long)]
+    asleep: bool,
     /// Choose from a list; the chosen are restored, and the rest dismissed
     #[arg(long, conflicts_with_all = ["yes", "json"])]
     pick: bool,
@@ -50,7 +53,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { names, yes, last, since: since_ms, all, pick, list, session_id, json } = args;
+    let Args { names, yes, last, since: since_ms, all, asleep, pick, list, session_id, json } = args;
     let session_id = session_id.map(SessionId::new);
     if pick && !std::io::stdin().is_terminal() {
         let hint = "name the sessions, and add --yes";
@@ -67,12 +70,13 @@ pub fn run(args: Args) -> Result<u8> {
         return Ok(0);
     }
     let filter = RestorePlanParams { names, all, last, since_ms, session_id };
-    let plan = client.call(filter.clone())?;
+    let mut plan = client.call(filter.clone())?;
+    plan.ready.iter_mut().for_each(|item| item.asleep |= asleep);
     if !yes && (!pick || plan.ready.is_empty()) {
         if json {
             output::json(&plan)
         } else {
-            show_plan(&plan, &filter)
+            show_plan(&plan, &filter, asleep)
         }
         return Ok(0);
     }
@@ -103,7 +107,16 @@ pub fn run(args: Args) -> Result<u8> {
     } else {
         show_report(&report, dismissed)
     }
-    Ok(u8::from(!report.failed.is_empty()))
+    // What was asked for by name and has not come back is a failure too.
+    let is_another = |alive: &RestoreAlive| {
+        filter.session_id.as_ref().is_some_and(|id| !id.eq_ignore_ascii_case(&alive.session_id))
+    };
+    let missed =
+        !filter.names.is_empty() && (!report.skipped.is_empty() || report.alive.iter().any(is_another));
+    if missed {
+        output::failure("not all that was named has been restored");
+    }
+    Ok(u8::from(missed || !report.failed.is_empty()))
 }
 
 /// Calls that each fit on a line. There is one even for no items, which finishes an apply that was cut off.
@@ -152,9 +165,11 @@ fn title(title: &str) -> String {
     if title.is_empty() { "-".into() } else { cut(title, 60) }
 }
 
-fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams) {
+fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams, asleep: bool) {
     let row = |item: &RestoreItem| {
-        let title = format!("{}{}", title(&item.title), if item.asleep { " (asleep)" } else { "" });
+        let marks = [(item.asleep, " (asleep)"), (item.cut_off, " (cut off mid-turn)")];
+        let title =
+            title(&item.title) + &marks.map(|(applies, mark)| if applies { mark } else { "" }).concat();
         [item.slug.to_string(), output::time(item.updated_at), item.session_id.to_string(), title]
     };
     if !plan.ready.is_empty() {
@@ -168,12 +183,15 @@ fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams) {
     }
     match plan.ready.len() {
         0 => output::line("Nothing to restore."),
-        count => output::line(format!("To restore {count}: {}", harmless_line(&command(filter)))),
+        count => output::line(format!("To restore {count}: {}", harmless_line(&command(filter, asleep)))),
     }
 }
 
 /// The command that applies a plan with the same filter.
-fn command(RestorePlanParams { names, all, last, since_ms, session_id }: &RestorePlanParams) -> String {
+fn command(
+    RestorePlanParams { names, all, last, since_ms, session_id }: &RestorePlanParams,
+    asleep: bool,
+) -> String {
     let since = since_ms.map(arguments::duration_text);
     let is_dashed = names.iter().any(|name| name.starts_with('-'));
     let names = names.iter().map(String::as_str);
@@ -182,7 +200,7 @@ fn command(RestorePlanParams { names, all, last, since_ms, session_id }: &Restor
     words.extend(all.then_some("--all").into_iter().chain(last.then_some("--last")));
     words.extend(since.iter().flat_map(|since| ["--since", since]));
     words.extend(session_id.iter().flat_map(|id| ["--session-id", id]));
-    words.push("--yes");
+    words.extend(asleep.then_some("--asleep").into_iter().chain(["--yes"]));
     words.extend(std::iter::once("--").chain(names).filter(|_| is_dashed));
     shell_line(&words)
 }
@@ -200,6 +218,7 @@ fn show_report(report: &RestoreReport, dismissed: usize) {
             if one.asleep { "asleep" } else { "restored" }.into(),
             one.slug.to_string(),
             one.session_id.to_string(),
+            if one.cut_off { "cut off mid-turn; a message makes it go on" } else { "" }.into(),
         ]
     };
     output::raw(&output::columns(report.restored.iter().map(row)));

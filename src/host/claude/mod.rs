@@ -4,6 +4,7 @@ pub mod account;
 pub mod archive;
 pub mod backward;
 pub mod chosen;
+pub mod kept;
 pub mod login;
 pub mod mcp;
 pub mod places;

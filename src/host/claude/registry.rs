@@ -54,6 +54,9 @@ pub struct Entry {
     /// Set once the conversation has been moved to the background.
     #[serde(deserialize_with = "lenient")]
     pub parked_job_id: Option<String>,
+    /// What the file gives as `cwd`, if that directory has been renamed since.
+    #[serde(skip)]
+    pub renamed_from: Option<PathBuf>,
 }
 
 impl Entry {
@@ -101,7 +104,11 @@ impl Claude {
 
     /// Where its transcript is or will be, unless the conversation began elsewhere.
     pub fn predicted_transcript(&self) -> PathBuf {
-        super::transcript::predicted(&self.account, &self.entry.cwd, &self.entry.session_id)
+        super::transcript::predicted(
+            &self.account,
+            self.entry.renamed_from.as_ref().unwrap_or(&self.entry.cwd),
+            &self.entry.session_id,
+        )
     }
 }
 
@@ -145,7 +152,28 @@ pub fn read(account: &Arc<Account>, pid: u32) -> Option<Claude> {
     };
     let entry = clock::poll(Duration::from_millis(50), attempt)??;
     let whole = entry.pid == pid && !entry.session_id.is_empty() && !entry.session_id.contains('/');
-    (whole && entry.belongs_to(&process)).then(|| Claude { entry, process, account: account.clone() })
+    (whole && entry.belongs_to(&process)).then(|| Claude {
+        entry: after_any_rename(entry, &process),
+        process,
+        account: account.clone(),
+    })
+}
+
+/// Claude Code goes on naming a directory that has been renamed under it. The kernel knows better.
+fn after_any_rename(entry: Arc<Entry>, process: &Process) -> Arc<Entry> {
+    let began = entry.started_at;
+    let is_another = |found: std::fs::Metadata| {
+        found.created().is_ok_and(|made| began.is_some_and(|began| clock::epoch_ms(made) > began))
+    };
+    let is_stale = entry.cwd.metadata().map_or(true, is_another);
+    match is_stale
+        .then(|| process.cwd())
+        .flatten()
+        .filter(|now| *now != entry.cwd && now.to_str().is_some() && now.is_dir())
+    {
+        Some(cwd) => Arc::new(Entry { renamed_from: Some(entry.cwd.clone()), cwd, ..(*entry).clone() }),
+        None => entry,
+    }
 }
 
 /// As [`read`], in whichever known account has it.

@@ -7,7 +7,7 @@ use crate::host::claude::account::Account;
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::specs;
-use crate::host::{clock, failpoint, records, tmux};
+use crate::host::{clock, failpoint, records};
 use crate::rules::environment::ACCOUNT;
 use crate::rules::pane::Start;
 use crate::rules::record::Fate;
@@ -17,7 +17,7 @@ use crate::rules::target::is_session_id;
 use crate::session::hold::{Claim, Held, Hold};
 use crate::session::hub::Look;
 use crate::session::launch::{self, Launch};
-use crate::session::observe::{Session, Sessions};
+use crate::session::observe::Sessions;
 use crate::session::spec::{self, Recipe};
 use crate::session::stop::Ending;
 use crate::session::{restorable, stop};
@@ -65,7 +65,8 @@ impl Plan {
         let Look { sessions, session, .. } = Look::glance(context)?;
         let mut recipe =
             self.recipe.map_or_else(|| Recipe::again(context, id, &hold.place, session.as_ref()), Ok)?;
-        let session = session.map(|session| vacant(context, hold, &sessions, session)).transpose()?;
+        let session =
+            session.map(|session| stop::make_room(context, hold, &sessions, &session)).transpose()?;
         if let Some(session) = &earlier.session {
             recipe.options.labels = session.labels();
         }
@@ -130,32 +131,6 @@ fn resumable(context: &Context, look: &Look) -> Option<(SessionId, Start)> {
     let start = spec::start_for(context, &look.home.0, &id, record(&id).is_some_and(|record| record.used));
     let start = start.map_err(|error| context.warn(format!("{}; the hub starts afresh", error.message)));
     Some((id, start.ok()?))
-}
-
-/// The session with a pane that may be replaced. Where only the user's own panes are left, it gets a new window.
-fn vacant(context: &Context, hold: &Hold, sessions: &Sessions, mut session: Session) -> Result<Session> {
-    if session.pane.launch.is_some() {
-        stop::vacate(context, hold, sessions, &session)?;
-        return Ok(session);
-    }
-    let target = format!("={}:", session.pane.session);
-    // The placeholder goes away by itself if the launch fails.
-    let open = [
-        "new-window",
-        "-P",
-        "-F",
-        "#{pane_id} #{pane_pid}",
-        "-n",
-        "claude",
-        "-t",
-        &target,
-        "/bin/sleep",
-        "60",
-    ];
-    let opened = tmux::run_on(context, &session.pane, &[&open])?;
-    let (id, pid) = opened.trim().split_once(' ').unwrap_or_default();
-    (session.pane.id, session.pane.pid) = (id.to_owned(), pid.parse().ok());
-    Ok(session)
 }
 
 /// Ends the hub's claude, if it has one, and leaves the pane. The hold is handed back.

@@ -9,6 +9,7 @@ use crate::api::{SessionId, Slug};
 use crate::host::claude::account::Account;
 use crate::host::claude::registry;
 use crate::host::claude::registry::Claude;
+use crate::host::claude::transcript::Finder;
 use crate::host::claude::{places, transcript};
 use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
@@ -28,7 +29,8 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
     panes.retain(|pane| seen.insert(pane.id.clone()));
 
     let (mut owned, mut outside, nested) = seat_claudes(&panes, claudes);
-    let records = LazyCell::new(|| by_pane(context.or_warn(records::launched(context)).unwrap_or_default()));
+    let all = LazyCell::new(|| context.or_warn(records::launched(context)).unwrap_or_default());
+    let (records, finder) = (LazyCell::new(|| by_pane(&all)), LazyCell::new(|| Finder::new(context)));
     let tree = LazyCell::new(Tree::read);
     let mut managed = Vec::with_capacity(panes.len());
     let mut panes = panes.into_iter().peekable();
@@ -36,7 +38,7 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
         let (mut pane, mut other_panes) = (first, Vec::new());
         // After `join-pane`, another session's claude may be here too. The record tells which is at home.
         let is_at_home = |pane: &Pane| {
-            let mut own = records.get(&pane.id).into_iter().flatten();
+            let mut own = records.get(pane.id.as_str()).into_iter().flatten();
             own.any(|record| {
                 record.seat.as_ref().map(|seat| seat.pid) == pane.pid
                     && record.slug.as_deref() == pane.session.get(prefix.len()..)
@@ -58,7 +60,14 @@ pub fn join(context: &Context, panes: Vec<Pane>, claudes: Vec<Claude>) -> Sessio
         };
         let (state, id, place, cwd, account) =
             pane.pid.and_then(|pid| owned.remove(&pid)).map(live).unwrap_or_else(|| {
-                let seen = without_claude(context, &pane, records.get(&pane.id), &tree);
+                let seen = without_claude(
+                    context,
+                    &finder,
+                    &pane,
+                    records.get(pane.id.as_str()),
+                    || went_down_as(&all, &pane.session[prefix.len()..]),
+                    &tree,
+                );
                 let starting = pane.pid.filter(|_| seen.0 == State::Starting).and_then(Process::get);
                 starting.and_then(|pane| registry::in_pane(context, &tree, &pane)).map_or(seen, live)
             });
@@ -102,21 +111,31 @@ fn seat_claudes(panes: &[Pane], claudes: Vec<Claude>) -> (HashMap<u32, Claude>, 
     (owned, outside, nested)
 }
 
-fn by_pane(records: Vec<Record>) -> HashMap<String, Vec<Record>> {
+fn by_pane(records: &[Record]) -> HashMap<&str, Vec<&Record>> {
     let mut by_pane: HashMap<_, Vec<_>> = HashMap::new();
     for record in records {
         if let Some(seat) = &record.seat {
-            by_pane.entry(seat.pane.clone()).or_default().push(record);
+            by_pane.entry(seat.pane.as_str()).or_default().push(record);
         }
     }
     by_pane
 }
 
+/// The conversation that went down under a slug, whose session tmux-resurrect or the like has made again.
+fn went_down_as<'a>(records: &'a [Record], slug: &str) -> Option<&'a Record> {
+    let went_down = |record: &Record| {
+        record.is_open() && record.seat.as_ref().is_some_and(|seat| !records::is_alive(&seat.server))
+    };
+    records.iter().rfind(|record| record.slug.as_deref() == Some(slug) && went_down(record))
+}
+
 /// The state, conversation, place, current directory and account of a pane that has no registered claude.
-fn without_claude(
+fn without_claude<'a>(
     context: &Context,
+    finder: &Finder,
     pane: &Pane,
-    records: Option<&Vec<Record>>,
+    records: Option<&Vec<&'a Record>>,
+    went_down: impl FnOnce() -> Option<&'a Record>,
     tree: &LazyCell<Tree, impl FnOnce() -> Tree>,
 ) -> (State, Option<SessionId>, Option<PathBuf>, Option<PathBuf>, std::sync::Arc<Account>) {
     let process = pane.pid.and_then(Process::get);
@@ -126,21 +145,22 @@ fn without_claude(
             None => records::is_alive(&seat.server) && pane.launch.is_some(),
         })
     };
-    let record = records.and_then(|records| records.iter().rev().find(is_here));
+    let record = records.and_then(|records| records.iter().copied().rev().find(is_here));
     let state = match (&pane.launch, &process) {
         (Some((Start::Asleep, _)), _) => State::Asleep,
         (Some((_, id)), Some(process)) if is_launching(process, id, tree) => State::Starting,
         _ if record.is_some_and(|record| record.fate == Some(Fate::Asleep)) => State::Asleep,
         _ => State::Stopped,
     };
+    let record = record.or_else(|| pane.launch.is_none().then(went_down)?);
     let id = record.map(|record| &record.id).or(pane.launch.as_ref().map(|(_, id)| id)).cloned();
     let cwd = process.and_then(|process| process.cwd()).filter(|cwd| cwd.to_str().is_some());
     let began_in =
         || unseated_place(context, id.as_ref().filter(|_| state == State::Stopped)?, cwd.as_deref()?);
     // Only a claude that was cut off leaves a record that may have fallen behind.
     let recorded = |record: &Record| match state {
-        State::Stopped => records::place(context, record),
-        _ => record.path.clone(),
+        State::Stopped => records::place(finder, record),
+        _ => records::renamed(record).unwrap_or_else(|| record.path.clone()),
     };
     let place = record.map(recorded).or_else(began_in).or(cwd.clone());
     let account = record.and_then(|record| Account::of_record(context, record));

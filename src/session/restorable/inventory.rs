@@ -7,6 +7,7 @@ use super::Candidate;
 use crate::api::{Result, SessionId};
 use crate::host::claude::places;
 use crate::host::claude::registry::Claude;
+use crate::host::claude::transcript::Finder;
 use crate::host::claude::transcript::{self, Transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
@@ -25,6 +26,7 @@ pub struct Inventory<'a> {
     /// Epoch milliseconds.
     pub boot: Option<u64>,
     hub_home: PathBuf,
+    finder: Finder<'a>,
     by_id: HashMap<SessionId, usize>,
     by_place: HashMap<PathBuf, Vec<usize>>,
     interrupted: HashSet<SessionId>,
@@ -36,13 +38,11 @@ impl<'a> Inventory<'a> {
     pub fn read(context: &'a Context, sessions: Sessions) -> Result<Self> {
         let mut records = records::launched(context)?;
         records.retain(|record| crate::rules::target::is_session_id(&record.id) && record.path.is_absolute());
-        let interrupted: HashSet<_> = record::interrupted(&records, process::boot_id(), records::is_alive)
-            .iter()
-            .map(|record| record.id.clone())
-            .collect();
-        let mut by_place: HashMap<_, Vec<_>> = HashMap::new();
+        let interrupted: HashSet<_> =
+            record::interrupted(&records, records::is_alive).iter().map(|record| record.id.clone()).collect();
+        let (finder, mut by_place) = (Finder::new(context), HashMap::<_, Vec<_>>::new());
         for (index, record) in records.iter_mut().enumerate() {
-            record.path = records::place(context, record);
+            record.path = records::place(&finder, record);
             by_place.entry(record.path.clone()).or_default().push(index);
         }
         let boot = match context.settings.text(Key::RestoreBootEpoch) {
@@ -54,6 +54,7 @@ impl<'a> Inventory<'a> {
             dismissed: records::dismissed(context)?,
             hub_home: context.place(Key::HubHome),
             seats: Vec::new(),
+            finder,
             context,
             sessions,
             records,
@@ -133,7 +134,7 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn transcript(&self, place: &Path, id: &SessionId) -> Option<Transcript> {
-        let file = transcript::find(self.context, place, id)?;
+        let file = self.finder.find(place, id)?;
         Some(Transcript { id: id.to_owned(), modified_ms: files::modified_ms(&file)?, file })
     }
 
@@ -142,7 +143,8 @@ impl<'a> Inventory<'a> {
     pub fn transcripts(&self, place: &Path) -> Vec<Transcript> {
         let mut found = transcript::of_place(self.context, place);
         found.retain(|transcript| self.record(&transcript.id).is_none_or(|record| record.path == place));
-        let is_away = |record: &&Record| record.fate.is_some() && !found.iter().any(|t| t.id == record.id);
+        let here: HashSet<_> = found.iter().map(|transcript| &transcript.id).collect();
+        let is_away = |record: &&Record| record.fate.is_some() && !here.contains(&record.id);
         let away: Vec<_> =
             self.records_at(place).filter(is_away).filter_map(|r| self.transcript(place, &r.id)).collect();
         if !away.is_empty() {

@@ -6,6 +6,7 @@ use super::Candidate;
 use super::inventory::Inventory;
 use crate::api::restore::{RestoreAlive, RestoreItem, RestoreSkipped};
 use crate::api::{Result, SessionId, Slug};
+use crate::host::claude::turns;
 use crate::host::claude::{places, summary, trust};
 use crate::host::context::Context;
 use crate::host::{files, records, scratch, tmux};
@@ -14,6 +15,7 @@ use crate::rules::record::{Fate, Record};
 use crate::rules::restore::{self, Facts, Obstacle};
 use crate::rules::settings::Key;
 use crate::rules::text::{cut, shell_word};
+use crate::rules::turn::Outcome;
 use crate::session::observe::{Session, State};
 use crate::session::{spec, vacancy};
 
@@ -123,6 +125,8 @@ fn item(inventory: &Inventory, candidate: &Candidate, closed_too: bool) -> Resul
             && record.is_some_and(|record| record.fate == Some(Fate::Asleep)),
         closed: summary.closed.is_some(),
         named: *named,
+        cut_off: file
+            .is_some_and(|file| turns::tail(file).last.is_some_and(|(outcome, _)| outcome == Outcome::Open)),
     })
 }
 
@@ -160,20 +164,10 @@ pub fn obstacle(
     })
 }
 
-/// Fails unless the session's own pane can be replaced with no loss to the user.
-pub fn ensure_replaceable(inventory: &Inventory, session: &Session) -> Result<()> {
-    let (context, slug) = (inventory.context, &session.slug);
-    if session.state == State::Starting {
+/// Fails if the pane that ccs started cannot be replaced with no loss to the user.
+fn ensure_replaceable(inventory: &Inventory, session: &Session) -> Result<()> {
+    if session.state == State::Starting || session.pane.launch.is_none() {
         return Ok(());
     }
-    // A session's only pane may be taken though it names no conversation, unless it is a split of the
-    // user's that outlived claude's.
-    let had_own_pane = inventory.records.iter().any(|record| {
-        record.slug.as_ref() == Some(slug)
-            && record.seat.as_ref().is_some_and(|seat| records::is_alive(&seat.server))
-    });
-    if session.pane.launch.is_some() || !session.other_panes.is_empty() || had_own_pane {
-        return vacancy::ensure_vacant(context, session);
-    }
-    vacancy::ensure_unoccupied(context, session)
+    vacancy::ensure_vacant(inventory.context, session)
 }

@@ -119,9 +119,9 @@ pub fn list(context: &Context, params: RestoreListParams) -> Result<RestoreList>
     let place = |Candidate { slug, place, .. }| {
         let own = inventory
             .transcripts(&place)
-            .into_iter()
+            .into_par_iter()
             .filter(|transcript| inventory.is_own(transcript, &place));
-        RestorePlace { slug, conversations: own.map(conversation).collect(), path: place }
+        RestorePlace { slug, conversations: own.map(conversation).collect(), path: place.clone() }
     };
     Ok(RestoreList { sessions: select(&inventory, &params)?.taken.into_par_iter().map(place).collect() })
 }

@@ -145,6 +145,7 @@ impl Recipe {
 /// How a known conversation comes back: resumed, or begun again under its id if it was never `used`.
 pub fn start_for(context: &Context, place: &Path, id: &SessionId, used: bool) -> Result<Start> {
     match transcript::find(context, place, id) {
+        Some(file) if !transcript::has_begun(context, id, &file) => Ok(Start::Fresh),
         Some(file) => match summary::read(&file).and_then(|summary| summary.moved_to) {
             None => Ok(Start::Resumed),
             Some(later) => Err(Code::Backgrounded

@@ -58,6 +58,7 @@ impl Recipe {
             Values::Tmux(env) => (env.clone(), true),
             Values::Gone => (environment::rebuild(context, &self.spec, slug, place)?, true),
         };
+        crate::host::claude::plugin::unname(context, &mut env);
         env.extend(of_the_login(&context.caller.env));
         env.extend(self.spec.variables.clone());
         if !is_noted {
