@@ -114,7 +114,8 @@ def test_real_results_of_every_method_validate(either):
     slug = session["slug"]
     assert call("wait", slugs=[slug])["sessions"]
     assert call("send", slug=slug, text="second", wait=True)["reply"]
-    call("send", slug=slug, text="third")
+    call("send", slug=slug, text="SLEEP 600", id="third")
+    assert call("interrupt", slug=slug)["ended"] == "turn"
     call("wait", slugs=[slug], any=True)
     assert call("read", slug=slug, turns=3)["turns"] and call("read", slug=slug, screen=True)["screen"]
     call("attach", slug=slug)

@@ -31,6 +31,7 @@ enum Verb {
     Agents(ls::AgentsArgs),
     Attach(attach::Args),
     Send(send::Args),
+    Interrupt(interrupt::Args),
     Wait(wait::Args),
     Read(read::Args),
     Watch(watch::Args),
@@ -100,7 +101,9 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
     match verb.as_deref() {
         Some("--version" | "-V") => words[1] = "version".into(),
-        Some("attach" | "read" | "send" | "usage" | "wait") => arguments::mark_dashed(&mut words, "h"),
+        Some("attach" | "interrupt" | "read" | "send" | "usage" | "wait") => {
+            arguments::mark_dashed(&mut words, "h")
+        }
         Some("kill") => arguments::mark_dashed(&mut words, "hf"),
         Some("restore") => arguments::mark_dashed(&mut words, "hy"),
         _ => {}
@@ -124,6 +127,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
         Verb::Agents(args) => ls::agents(args),
         Verb::Attach(args) => attach::run(args),
         Verb::Send(args) => send::run(args),
+        Verb::Interrupt(args) => interrupt::run(args),
         Verb::Wait(args) => wait::run(args),
         Verb::Read(args) => read::run(args),
         Verb::Watch(args) => watch::run(args),

@@ -66,6 +66,10 @@ pub enum Code {
     LooksLikeCommand,
     /// The message was typed, but did not show up in the transcript.
     NotDelivered,
+    /// That key was given with another message.
+    IdInUse,
+    /// The user's key bindings leave no key that submits a message.
+    NoKey,
     /// The turn ended in an error from the API.
     ApiError,
     /// The turn was interrupted before it had a reply.
@@ -157,8 +161,14 @@ impl Code {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        let data =
-            ErrorData { code: self, exit: self.exit(), hint: None, screen: None, warnings: Vec::new() };
+        let data = ErrorData {
+            code: self,
+            exit: self.exit(),
+            hint: None,
+            screen: None,
+            delivered: None,
+            warnings: Vec::new(),
+        };
         Error { message: message.into(), data }
     }
 }
@@ -174,6 +184,10 @@ wire! {
         /// The last lines of the pane, where they show the cause.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub screen: Option<String>,
+        /// Only from `send`: whether the message is in the conversation, or null if that is not known.
+        #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+        #[schemars(with = "Option<bool>")]
+        pub delivered: Option<Option<bool>>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub warnings: Vec<String>,
     }
@@ -184,7 +198,18 @@ wire! {
     }
 }
 
+/// Tells a null from a field that is missing.
+fn present<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Option<bool>>, D::Error> {
+    serde::Deserialize::deserialize(input).map(Some)
+}
+
 impl Error {
+    /// Says what became of a message, unless something nearer to the cause has.
+    pub fn delivered(mut self, delivered: Option<bool>) -> Self {
+        self.data.delivered.get_or_insert(delivered);
+        self
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.data.hint = Some(hint.into());
         self

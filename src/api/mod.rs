@@ -47,6 +47,7 @@ pub mod hello;
 pub mod history;
 pub mod hook;
 pub mod hub;
+pub mod interrupt;
 pub mod kill;
 pub mod ls;
 pub mod merge;

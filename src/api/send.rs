@@ -2,7 +2,7 @@ use super::{SessionId, Slug, Status};
 method! {
     "send" needs Tmux, Changes -> Sent;
     /// Puts one message into a session as the user's own words, waking the session if need be and waiting
-    /// for a running turn to end.
+    /// for a running turn to end. Messages to one session arrive in the order in which the server got them.
     pub struct SendParams {
         pub slug: String,
         /// At most 128,000 bytes.
@@ -13,6 +13,9 @@ method! {
         /// Also wait for the reply to this message.
         #[serde(default)]
         pub wait: bool,
+        /// A key of up to 200 bytes. For a week, a repeat with the same key is not typed again, and gives the
+        /// first one's result. The same key with another text is refused.
+        pub id: Option<String>,
         /// The limit on all waiting together; 10 minutes by default.
         pub timeout_ms: Option<u64>,
     }
@@ -23,7 +26,7 @@ wire! {
     pub struct Sent {
         pub slug: Slug,
         pub session_id: SessionId,
-        /// Whether this call resumed the session.
+        /// Whether the session was resumed for it.
         pub woke: bool,
         /// Present with `wait`.
         #[serde(flatten)]

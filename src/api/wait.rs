@@ -42,6 +42,9 @@ wire! {
         /// It was cut short, as by Escape.
         Interrupted,
         Failed,
+        /// One of the user's hooks turned the message away.
+        #[serde(rename = "not-delivered")]
+        NotDelivered,
         /// claude has exited, or the session is gone.
         Stopped,
     }
@@ -55,6 +58,7 @@ impl TurnOutcome {
             Self::Waiting => "waiting",
             Self::Interrupted => "interrupted",
             Self::Failed => "failed",
+            Self::NotDelivered => "not-delivered",
             Self::Stopped => "stopped",
         }
     }

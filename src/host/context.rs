@@ -73,10 +73,12 @@ pub enum Slot {
     Ghq,
     Exiting,
     LoginShell,
+    Deadline,
+    Ticket,
 }
 
 impl Slot {
-    const COUNT: usize = 3;
+    const COUNT: usize = 5;
 }
 
 /// One request's view of the world. Nothing in it outlives the request.

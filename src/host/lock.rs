@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 
 use super::context::Context;
-use super::{clock, files};
+use super::{clock, deadline, files};
 use crate::api::{Code, Result};
 use crate::rules::settings::Key;
 use crate::rules::slug;
@@ -33,7 +33,11 @@ impl Lock {
         let limit = super::run::slow_limit(context)
             + context.settings.seconds(Key::NewTimeout)
             + Duration::from_secs(60);
-        Self::within(context, what, limit)?.ok_or_else(|| {
+        let allowance = deadline::allowance(context);
+        Self::within(context, what, limit.min(allowance))?.ok_or_else(|| {
+            if allowance < limit {
+                return deadline::passed(&format!("another ccs command is busy with the {what}"));
+            }
             Code::Locked
                 .error(format!("another ccs command is still busy with the {what}"))
                 .hint("try again when it is done")

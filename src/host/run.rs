@@ -16,7 +16,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::context::{Context, Slot};
 use super::throttle::Turn;
-use super::{clock, files, system};
+use super::{clock, deadline, files, system};
 use crate::api::{Code, Error, Result};
 use crate::rules::environment;
 use crate::rules::settings::Key;
@@ -37,6 +37,8 @@ pub struct Run {
     name: String,
     input: Vec<u8>,
     limit: Duration,
+    /// What is left of the limit on the whole request.
+    allowance: Duration,
     is_without_terminal: bool,
     server: Option<String>,
 }
@@ -77,6 +79,7 @@ impl Run {
             name: name.into(),
             input: Vec::new(),
             limit: limit(context),
+            allowance: deadline::allowance(context),
             is_without_terminal: false,
             server: None,
         }
@@ -148,7 +151,8 @@ impl Run {
             last_words: None,
             turn,
             began: Instant::now(),
-            limit: self.limit,
+            limit: self.limit.min(self.allowance),
+            is_callers_limit: self.allowance < self.limit,
         })
     }
 
@@ -171,6 +175,7 @@ pub struct Running {
     turn: Option<Turn>,
     began: Instant,
     limit: Duration,
+    is_callers_limit: bool,
 }
 
 impl Running {
@@ -201,6 +206,9 @@ impl Running {
         let exchanged = self.exchange().with_context(|| format!("cannot talk to {}", self.name))?;
         let Some((status, [stdout, stderr])) = exchanged else {
             tracing::warn!(program = self.name, "timed out");
+            if self.is_callers_limit {
+                return Err(deadline::passed(&format!("{} has not finished", self.name)));
+            }
             let message = format!("{} did not finish within {} s", self.name, self.limit.as_secs());
             return Err(Code::Fail.error(message).hint("see why it hangs, or raise CCS_COMMAND_TIMEOUT"));
         };

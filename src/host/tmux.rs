@@ -30,7 +30,7 @@ const END: &str = "\nccs-end-of-panes\n";
 const SEAT_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{socket_path}";
 
 fn failed(error: Error) -> Error {
-    error.recode(Code::Tmux)
+    if error.code() == Code::Timeout { error } else { error.recode(Code::Tmux) }
 }
 
 /// Several commands as the arguments of one call, which tmux applies together.
@@ -222,6 +222,8 @@ pub fn new_session(
     let label = ["set-option", "-t", &target, LABELS, &json];
     let (mut commands, mut script) =
         (vec![&create, keep.as_slice()], setting(&target, HANDOVER, program.handover));
+    // A server that ccs starts has no client, so with this option from the user's file it would exit at once.
+    commands.extend((!server_runs).then_some(["set-option", "-s", "exit-unattached", "off"].as_slice()));
     match json.len() {
         _ if labels.is_empty() => {}
         ..=INLINE_BYTES => commands.push(&label),

@@ -14,6 +14,7 @@ pub mod gc;
 pub mod history;
 pub mod hook;
 pub mod hub;
+pub mod interrupt;
 pub mod kill;
 pub mod ls;
 pub mod merge;

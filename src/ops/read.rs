@@ -76,6 +76,7 @@ fn last_turns(entry: Option<&Entry>, transcript: &Path, count: usize) -> Vec<Tur
         let entry = entry.filter(|entry| turns.is_empty() && entry.started_at <= Some(at));
         let (outcome, error) = match (progress.outcome, entry.and_then(|entry| entry.status.as_ref())) {
             (Outcome::Failed { text, .. }, _) => (TurnOutcome::Failed, Some(text)),
+            (Outcome::Blocked(reason), _) => (TurnOutcome::NotDelivered, Some(reason)),
             (Outcome::Open, Some(Status::Waiting)) => (TurnOutcome::Waiting, None),
             (Outcome::Open | Outcome::Answered, Some(Status::Busy)) => (TurnOutcome::Working, None),
             (Outcome::Open, Some(_)) if entry.is_some_and(is_catching_up) => (TurnOutcome::Working, None),

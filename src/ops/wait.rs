@@ -10,10 +10,13 @@ use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::claude::turns::{self, Followed};
 use crate::host::context::Context;
-use crate::host::{clock, failpoint};
+use crate::host::{clock, failpoint, queue};
 use crate::rules::turn::{self, Outcome, Tail};
-use crate::session::follow::{TICK, Waiter, activity, backgrounded, start_up_dialog};
+use crate::session::follow::{TICK, Waiter, activity, address, backgrounded, start_up_dialog};
 use crate::session::observe::{Sessions, State};
+
+/// No file tells of a message that has left the queue undelivered.
+const QUEUE_TICK_MS: u64 = 50;
 
 struct Awaited {
     slug: Slug,
@@ -24,6 +27,9 @@ struct Awaited {
     due: Option<u64>,
     /// When it was last seen to have only a background job running.
     job_since: Option<u64>,
+    /// Its name in the queue of messages, and whether one was there before the last look.
+    address: String,
+    has_message: bool,
     settled: Option<Settled>,
 }
 
@@ -33,7 +39,7 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
             .error("no session to wait for")
             .hint("name one or more; `ccs ls` lists them"));
     }
-    let mut waiter = Waiter::new(params.timeout_ms);
+    let mut waiter = Waiter::new(context, params.timeout_ms);
     registry::directories(context).iter().for_each(|directory| waiter.changes.watch(directory));
     let sessions = Sessions::observe(context)?;
     let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
@@ -56,6 +62,8 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
             followed: None,
             due: None,
             job_since: None,
+            address: address(session),
+            has_message: false,
             settled: None,
         });
     }
@@ -66,6 +74,12 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
             checked = Instant::now();
         }
         for awaited in all.iter_mut().filter(|awaited| awaited.settled.is_none()) {
+            // A message leaves the queue only once it shows in the conversation, so the queue is asked first.
+            let had_message =
+                std::mem::replace(&mut awaited.has_message, queue::has_message_for(&awaited.address));
+            if had_message && !awaited.has_message {
+                (sessions, awaited.due) = (None, Some(0));
+            }
             let is_stale = |followed: &Followed| {
                 paths.iter().any(|path| followed.is_touched_by(path))
                     || awaited.due.is_some_and(|due| due <= clock::now_ms())
@@ -92,8 +106,9 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
 }
 
 fn unfinished(working: &[&Awaited]) -> (String, String) {
-    let describe = |awaited: &&Awaited| {
-        format!("{} {}", awaited.slug, awaited.followed.as_ref().map_or("is starting".into(), activity))
+    let describe = |awaited: &&Awaited| match &awaited.followed {
+        _ if awaited.has_message => format!("{} has a message on its way", awaited.slug),
+        followed => format!("{} {}", awaited.slug, followed.as_ref().map_or("is starting".into(), activity)),
     };
     let states: Vec<_> = working.iter().map(describe).collect();
     (states.join("; "), "wait again, or see how far it is with `ccs read`".into())
@@ -104,6 +119,7 @@ fn at_rest(tail: &Tail) -> (TurnOutcome, Option<String>) {
     match tail.last.as_ref().map_or(Outcome::Done, |(outcome, _)| outcome.at_rest()) {
         Outcome::Failed { login: true, .. } => (TurnOutcome::Waiting, Some("login".into())),
         Outcome::Failed { text, .. } => (TurnOutcome::Failed, Some(text)),
+        Outcome::Blocked(reason) => (TurnOutcome::NotDelivered, Some(reason)),
         Outcome::Interrupted => (TurnOutcome::Interrupted, None),
         _ => (TurnOutcome::Done, None),
     }
@@ -111,6 +127,10 @@ fn at_rest(tail: &Tail) -> (TurnOutcome, Option<String>) {
 
 impl Awaited {
     fn settle(&mut self, status: Status, outcome: TurnOutcome, why: Option<String>) {
+        if self.has_message && status != Status::Waiting {
+            self.due = Some(clock::now_ms() + QUEUE_TICK_MS);
+            return;
+        }
         let (waiting_for, error) = if outcome == TurnOutcome::Waiting { (why, None) } else { (None, why) };
         let (slug, session_id) = (self.slug.clone(), self.session_id.clone());
         self.settled = Some(Settled { slug, session_id, status, outcome, waiting_for, error });

@@ -50,9 +50,12 @@ pub struct Message {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Input {
     Paste(String),
-    /// Ctrl-J, which starts a new line in the box.
+    /// The key that starts a new line in the box.
     LineBreak,
+    /// The key that submits it.
     Enter,
+    /// Other keys, as a terminal sends them.
+    Keys(String),
 }
 
 /// Checks a message and makes it harmless. With `command`, what Claude Code would run is left to run.
@@ -145,9 +148,13 @@ impl Message {
 
     /// Tells whether a prompt in the transcript is this message, whatever the box did to its spacing.
     pub fn arrived_as(&self, prompt: &str) -> bool {
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
         letters(prompt).contains(&letters(&self.text))
     }
+}
+
+/// What is left of a text however the box or the screen has spaced and marked it up.
+pub fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 fn check_size(text: &str) -> Result<(), Refusal> {

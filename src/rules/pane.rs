@@ -9,6 +9,9 @@ pub const FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attac
 /// The word before the conversation's id in the start command of a sleeping pane.
 pub const ASLEEP_MARK: &str = "--ccs-asleep";
 
+/// The option that a pane's launcher sets once claude has exited, before a shell reads the terminal.
+pub const EXITED_OPTION: &str = "@ccs_exited";
+
 /// How a pane was told to take up its conversation.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Start {

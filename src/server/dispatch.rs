@@ -11,8 +11,10 @@ use super::discover;
 use super::shared::Shared;
 use crate::api::envelope::{Answer, CCS_ERROR, Line, Request, error_object, refusal};
 use crate::api::ls::{AgentsParams, LsParams};
+use crate::api::send::SendParams;
 use crate::api::{Code, Error, Method, Reply, Result};
 use crate::host::context::{AfterReply, Caller, Context, Link};
+use crate::host::queue::Ticket;
 use crate::host::{failpoint, system};
 use crate::ops;
 
@@ -30,6 +32,7 @@ pub fn fill(table: &mut impl Table) {
     table.add(ops::attach::run);
     table.add(ops::kill::run);
     table.add(ops::send::run);
+    table.add(ops::interrupt::run);
     table.add(ops::wait::run);
     table.add(ops::read::run);
     table.add(ops::watch::run);
@@ -75,7 +78,7 @@ static DOCUMENT: LazyLock<Answer> = LazyLock::new(|| Answer::new(&Ok(discover::d
 const SHARED: [&str; 2] = [LsParams::NAME, AgentsParams::NAME];
 
 /// Blocks its thread. It sends its answer before it tidies up.
-type Handler = Arc<dyn Fn(&Call, Option<&str>, oneshot::Sender<Answer>) + Send + Sync>;
+type Handler = Arc<dyn Fn(&Call, Option<&str>, Option<Ticket>, oneshot::Sender<Answer>) + Send + Sync>;
 
 pub struct Methods {
     handlers: HashMap<&'static str, Handler>,
@@ -84,8 +87,10 @@ pub struct Methods {
 
 impl Table for Methods {
     fn add<M: Method>(&mut self, run: fn(&Context, M) -> Result<M::Output>) {
-        self.handlers
-            .insert(M::NAME, Arc::new(move |call, params, answer| invoke(call, params, run, answer)));
+        self.handlers.insert(
+            M::NAME,
+            Arc::new(move |call, params, ticket, answer| invoke(call, params, ticket, run, answer)),
+        );
     }
 }
 
@@ -93,7 +98,9 @@ impl Methods {
     pub fn new() -> Self {
         let mut methods = Self { handlers: HashMap::new(), shared: Shared::default() };
         fill(&mut methods);
-        methods.handlers.insert("rpc.discover", Arc::new(|_, _, answer| drop(answer.send(DOCUMENT.clone()))));
+        methods
+            .handlers
+            .insert("rpc.discover", Arc::new(|_, _, _, answer| drop(answer.send(DOCUMENT.clone()))));
         methods
     }
 
@@ -104,9 +111,13 @@ impl Methods {
             return Some(refusal(Some(&id), ErrorCode::MethodNotFound, "`rpc.discover` lists the methods"));
         };
         let caller = call.caller.clone();
+        // Calls get here in the order in which they were read, and their threads start in any.
+        let ticket = (request.method == SendParams::NAME).then(Ticket::draw);
         let work = async {
             let (params, (sender, answer)) = (request.params.clone(), oneshot::channel());
-            tokio::task::spawn_blocking(move || handler(&call, params.as_ref().map(|raw| raw.get()), sender));
+            tokio::task::spawn_blocking(move || {
+                handler(&call, params.as_ref().map(|raw| raw.get()), ticket, sender)
+            });
             answer.await.unwrap_or_else(|_| Answer::failure(failure(fault(&request.method))))
         };
         let is_shared = SHARED.contains(&request.method.as_str());
@@ -134,6 +145,7 @@ pub fn parameters<M: Method>(params: Option<&str>) -> Result<M, ErrorObjectOwned
 fn invoke<M: Method>(
     call: &Call,
     params: Option<&str>,
+    ticket: Option<Ticket>,
     run: fn(&Context, M) -> Result<M::Output>,
     answer: oneshot::Sender<Answer>,
 ) {
@@ -142,6 +154,7 @@ fn invoke<M: Method>(
         Err(refusal) => return drop(answer.send(Answer::failure(refusal))),
     };
     let context = Context::new(call.caller.clone(), Some(call.link.clone()));
+    let is_send = ticket.map(|ticket| ticket.give(&context)).is_some();
     let result = catch_unwind(AssertUnwindSafe(|| {
         let _armed = failpoint::arm(context.variable("CCS_FAILPOINT"));
         context.check(M::NEEDS).and_then(|()| run(&context, params))
@@ -153,6 +166,10 @@ fn invoke<M: Method>(
             // The message may quote the caller's text, so it stays out of the log.
             tracing::info!(method = M::NAME, code = ?error.code(), "failed");
             error.data.warnings = warnings;
+            if is_send {
+                let is_known = error.code() != Code::Internal;
+                error = error.delivered(is_known.then_some(false));
+            }
             Err(failure(system::current().explain(error)))
         }
     };

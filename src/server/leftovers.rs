@@ -3,11 +3,11 @@
 use std::fs;
 use std::time::Duration;
 
-use crate::host::claude::trust;
+use crate::host::claude::{rest, trust};
 use crate::host::context::Context;
 use crate::host::lock::{self, Lock};
 use crate::host::own;
-use crate::host::{clock, files};
+use crate::host::{clock, files, receipts};
 use crate::rules::settings::Key;
 
 /// No step between making one of these files and using it takes this long.
@@ -34,4 +34,6 @@ pub fn sweep(context: &Context) {
     }
     trust::break_stale_locks(context);
     lock::sweep(context);
+    receipts::sweep(context);
+    rest::sweep(context);
 }

@@ -2,132 +2,130 @@
 
 use std::time::{Duration, Instant};
 
-use super::follow::{Waiter, backgrounded};
+use super::follow::{Waiter, await_dialog, backgrounded};
+use super::keyboard::Keyboard;
+use super::observe::Session;
+use super::trace::Trace;
 use crate::api::send::Answer;
-use crate::api::{Code, Result, SessionId, Slug, Status};
+use crate::api::{Code, Error, Result, Status};
 use crate::host::changes::Changes;
-use crate::host::claude::turns::{Additions, Followed};
+use crate::host::claude::rest::Listener;
+use crate::host::claude::turns::Followed;
+use crate::host::claude::typing::{self, DRAWING_MS};
 use crate::host::context::Context;
-use crate::host::{clock, tmux};
-use crate::rules::message::Message;
+use crate::host::{clock, deadline, tmux};
 use crate::rules::text::last_lines;
-use crate::rules::turn::{self, Event, Outcome, Progress, Stamped};
+use crate::rules::turn::{self, Outcome, report};
 
 /// How long a message may take to show in the transcript while claude does nothing, and while it works,
-/// as it does during the user's own hooks.
+/// as it does during the user's own hooks. It gets the least of these even when the caller's time is up.
 const PATIENCE: Duration = Duration::from_secs(20);
 const WORKING_PATIENCE: Duration = Duration::from_secs(120);
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(250);
 
 /// Nothing marks the end of a command, so what it prints is given this long to reach the transcript.
 const PRINTING_MS: u64 = 1500;
+const FRAME_MS: u64 = 8;
 
 pub struct Delivery<'a> {
-    slug: Slug,
-    message: &'a Message,
+    session: Session,
     pub followed: Followed,
-    additions: Additions,
-    /// The message is in the transcript, if only as queued.
-    has_arrived: bool,
-    /// Its own turn has begun.
-    has_begun: bool,
-    /// Why a hook turned it away.
-    blocked: Option<String>,
-    progress: Progress,
+    trace: Trace<'a>,
+    listener: Option<Listener>,
+    /// The reply, if the hooks have told it.
+    heard: Option<String>,
     had_job: bool,
 }
 
 impl<'a> Delivery<'a> {
-    /// To be made before typing, so that nothing earlier in the transcript can pass for the message.
-    pub fn new(slug: &Slug, message: &'a Message, followed: Followed) -> Self {
-        let (slug, additions) = (slug.to_owned(), Additions::from_now(&followed.transcript));
-        let progress = Progress::default();
-        Self {
-            had_job: followed.status() == Status::Shell,
-            slug,
-            message,
-            followed,
-            additions,
-            has_arrived: false,
-            has_begun: false,
-            blocked: None,
-            progress,
-        }
-    }
-
-    pub fn session_id(&self) -> &SessionId {
-        &self.followed.entry().session_id
+    pub fn new(session: &Session, followed: Followed, trace: Trace<'a>, listener: Option<Listener>) -> Self {
+        let had_job = followed.status() == Status::Shell;
+        Self { session: session.clone(), followed, trace, listener, heard: None, had_job }
     }
 
     /// Looks at claude, and then takes in all that it had written by then. False once it has exited.
     fn look(&mut self, context: &Context, changes: &mut Changes) -> bool {
         let is_running = self.followed.look(context, changes);
-        for Stamped { event, .. } in self.additions.take(&self.followed.transcript) {
-            match &event {
-                _ if self.has_begun => self.progress.push(&event),
-                Event::Blocked(reason) => self.blocked = Some(reason.clone()),
-                Event::Notice(text) if self.message.is_command => {
-                    self.progress.push(&Event::Output(text.clone()))
-                }
-                // A command is not written down as it was typed, and may start no turn at all.
-                Event::Prompt { .. } if self.message.is_command => self.has_begun = true,
-                _ if self.message.is_command => self.progress.push(&event),
-                Event::Prompt { origin, .. } if origin != "human" => {}
-                Event::Prompt { text, .. } | Event::Absorbed(text) | Event::Queued(text)
-                    if self.message.arrived_as(text) =>
-                {
-                    if text.trim() != self.message.text.trim() {
-                        context.warn("the input box changed the text; `ccs read` shows it as it arrived");
-                    }
-                    (self.has_arrived, self.has_begun) = (true, !matches!(event, Event::Queued(_)));
-                }
-                _ => {}
-            }
-            self.has_arrived |= self.message.is_command;
-        }
+        self.trace.update(context, &self.followed.transcript);
+        let is_message = |text: &str| text.trim() == self.trace.message.text.trim();
+        let listener = self.listener.as_mut().filter(|_| self.followed.is_at_box());
+        self.heard =
+            listener.and_then(|listener| listener.reply(self.followed.stamps().idle_since, is_message));
         is_running
     }
 
-    /// Returns once the message is in the transcript, or a command has had any effect.
-    pub fn confirm(&mut self, context: &Context, pane: &str, changes: &mut Changes) -> Result<()> {
+    /// Returns once the message is in the conversation, or a command has had any effect.
+    pub fn confirm(&mut self, context: &Context, changes: &mut Changes) -> Result<()> {
         let (before, began) = (self.followed.entry().clone(), Instant::now());
         let mut last_work = began;
         loop {
             let is_running = self.look(context, changes);
-            let entry = self.followed.entry();
-            if let Some(reason) = &self.blocked {
-                return Err(Code::NotDelivered
-                    .error(format!("a hook in {} blocked the message: {reason}", self.slug))
-                    .hint(format!(
-                        "it is back in the input box; clear that with `ccs attach {}`",
-                        self.slug
-                    )));
+            let (entry, slug) = (self.followed.entry(), &self.session.slug);
+            if let Some(reason) = &self.trace.blocked {
+                let error =
+                    Code::NotDelivered.error(format!("a hook in {slug} blocked the message: {reason}"));
+                self.withdraw(context, Duration::from_millis(DRAWING_MS));
+                return Err(error.hint("reword it, or change that hook").delivered(Some(false)));
             }
-            if self.has_arrived || (self.message.is_command && (!is_running || *entry != before)) {
+            let has_acted = self.trace.message.is_command && (!is_running || *entry != before);
+            if self.trace.has_arrived || self.heard.is_some() || has_acted {
                 return Ok(());
             }
             if entry.is_working() && !self.followed.is_at_box() {
                 last_work = Instant::now();
             }
             if !is_running || last_work.elapsed() > PATIENCE || began.elapsed() > WORKING_PATIENCE {
-                let slug = &self.slug;
-                return Err(Code::NotDelivered
-                    .error(format!("the message was typed into {slug}, but did not show in its transcript"))
-                    .screen(last_lines(&tmux::screen(context, pane).unwrap_or_default(), 12))
-                    .hint(format!("look with `ccs attach {slug}` before you send it again")));
+                return Err(self.lost(context));
+            }
+            if began.elapsed() > LEAST_PATIENCE {
+                let state =
+                    || format!("the message was typed into {slug}, but has not shown in its transcript yet");
+                deadline::ensure(context, state).map_err(|error| error.delivered(None))?;
             }
             changes.wait(TICK);
         }
     }
 
+    /// Takes the message out of the box, if it shows there within `patience`.
+    fn withdraw(&self, context: &Context, patience: Duration) -> bool {
+        let keyboard = Keyboard::new(context, &self.session, &self.followed);
+        let text = &self.trace.message.text;
+        clock::until(patience, || keyboard.view().is_ok_and(|view| view.shown.holds_part_of(text)))
+            && context.or_warn(keyboard.take_out(&self.followed, text)) == Some(true)
+    }
+
+    fn lost(&self, context: &Context) -> Error {
+        let slug = &self.session.slug;
+        let screen = last_lines(&tmux::screen(context, &self.session.pane.id).unwrap_or_default(), 12);
+        let is_unmoved = || self.followed.current().as_deref() == Some(self.followed.entry());
+        if is_unmoved() && self.withdraw(context, Duration::ZERO) && is_unmoved() {
+            return Code::NotDelivered
+                .error(format!("{slug} did not take the message, so it was taken out of the input box again"))
+                .screen(screen)
+                .hint("see that Claude Code's keybindings.json leaves a key that submits")
+                .delivered(Some(false));
+        }
+        Code::NotDelivered
+            .error(format!("the message was typed into {slug}, but did not show in its transcript"))
+            .screen(screen)
+            .hint(format!("look with `ccs attach {slug}` before you send it again"))
+            .delivered(None)
+    }
+
+    fn shows_only(&self, context: &Context, reply: &str) -> bool {
+        typing::view(context, &self.session.pane).is_ok_and(|view| report::is_whole(&view.shown.above, reply))
+    }
+
     /// Waits for the end of the message's own turn, whatever turns follow it.
     pub fn answer(&mut self, context: &Context, waiter: &mut Waiter) -> Result<Answer> {
-        let (slug, is_command) = (self.slug.clone(), self.message.is_command);
+        let (slug, is_command) = (self.session.slug.clone(), self.trace.message.is_command);
         context.progress(format!("waiting for the reply of {slug}"));
         let began = clock::now_ms();
-        let (outcome, status) = loop {
+        loop {
             let is_running = self.look(context, &mut waiter.changes);
-            let (followed, outcome) = (&self.followed, &self.progress.outcome);
+            let (followed, trace) = (&self.followed, &self.trace);
+            let outcome = &trace.progress.outcome;
             // The registry may still say `busy`, or say so of the next sender's turn. Then a background job
             // is taken to run if one did when the message was typed.
             let has_job =
@@ -139,41 +137,29 @@ impl<'a> Delivery<'a> {
                 .is_at_box()
                 .then(|| turn::quiet_from(followed.stamps(), &followed.tail).max(printed_by));
             if outcome.is_final() {
-                break (outcome.clone(), status);
-            } else if !is_running && is_command {
-                break (Outcome::Done, Status::Stopped);
+                return trace.answer(&slug, outcome.clone(), status);
+            } else if let Some(reply) = self.heard.as_ref().filter(|reply| self.shows_only(context, reply)) {
+                return Ok(Answer { status, reply: Some(reply.clone()), waiting_for: None });
             } else if !is_running {
-                return Err(Code::Stopped
-                    .error(format!("{slug} got the message, but stopped before it had replied"))
-                    .hint(format!("`ccs read {slug}` shows how far it came, and `ccs send` wakes it")));
+                return trace.last_answer(&slug, Status::Stopped);
             } else if followed.entry().parked_job_id.is_some() {
                 return Err(backgrounded(&slug));
             } else if let Some(asked) = followed.dialog() {
+                await_dialog(context, &self.session.pane, &followed.claude);
                 return Ok(Answer { status: Status::Waiting, reply: None, waiting_for: Some(asked.into()) });
             } else if quiet.is_some_and(|quiet| quiet <= clock::now_ms()) {
-                break (if is_command { Outcome::Done } else { outcome.at_rest() }, status);
+                return trace.answer(
+                    &slug,
+                    if is_command { Outcome::Done } else { outcome.at_rest() },
+                    status,
+                );
             }
-            waiter.pause(context, quiet, || {
+            // The screen may be a frame behind.
+            let redrawn = self.heard.as_ref().map(|_| clock::now_ms() + FRAME_MS);
+            waiter.pause(context, redrawn.or(quiet), || {
                 let hint = format!("do not send it again; run `ccs wait {slug}` and then `ccs read {slug}`");
                 (format!("the message was delivered, but {slug} has not replied yet"), hint)
             })?;
-        };
-
-        match outcome {
-            Outcome::Failed { login: true, .. } => {
-                Ok(Answer { status, reply: None, waiting_for: Some("login".into()) })
-            }
-            Outcome::Failed { text, .. } => Err(Code::ApiError
-                .error(format!("{slug} got the message, but its turn failed: {text}"))
-                .hint("send again once the API's error is over")),
-            Outcome::Interrupted => Err(Code::Interrupted
-                .error(format!("{slug} got the message, but its turn was interrupted"))
-                .hint(format!("`ccs read {slug}` shows how far it came"))),
-            _ => Ok(Answer {
-                status,
-                reply: Some(std::mem::take(&mut self.progress.reply)),
-                waiting_for: None,
-            }),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::host::context::Context;
 use crate::host::git::{self, linked};
 use crate::host::process::Process;
 use crate::host::process::Tree;
-use crate::host::{files, tmux};
+use crate::host::{deadline, files, tmux};
 use crate::rules::pane::{self, Dialog, Start};
 use crate::rules::settings::Key;
 use crate::rules::text::{last_lines, shell_path};
@@ -97,6 +97,7 @@ pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude
                 None => {}
             }
         }
+        deadline::ensure(context, || format!("{} is still starting", pane.slug))?;
         changes.wait(TICK);
     }
 }

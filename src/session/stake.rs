@@ -141,10 +141,13 @@ impl<'a> Subject<'a> {
                     when(is_editing, "the draft from its input box is open in an editor")
                 }
             },
-            Stake::UnknownScreen => when(
-                self.claude.map(|_| self.shown())? == InputBox::Absent,
-                "it does not show its plain input box, and may hide a draft",
-            ),
+            Stake::UnknownScreen => match self.claude.map(|_| self.shown())? {
+                InputBox::Cramped => Some("its pane is too narrow to show whether a draft is stashed".into()),
+                shown => when(
+                    shown == InputBox::Absent,
+                    "it does not show its plain input box, and may hide a draft",
+                ),
+            },
             Stake::Occupant => {
                 let name =
                     vacancy::occupant(context, &self.tree, session.filter(|session| !session.is_running())?)?;

@@ -102,7 +102,7 @@ impl Begun {
         let has_text = || {
             typing::box_of(context, &session.pane).is_ok_and(|shown| match shown {
                 InputBox::Empty => false,
-                InputBox::Absent => objects(Stake::UnknownScreen),
+                InputBox::Absent | InputBox::Cramped => objects(Stake::UnknownScreen),
                 _ => true,
             })
         };

@@ -120,7 +120,14 @@ impl Terminal {
             (PASTE_START.len() + end + PASTE_END.len(), Event::Paste(text))
         } else if let Some(rest) = input.strip_prefix(b"\x1b[") {
             let end = rest.iter().position(|byte| (0x40..0x7f).contains(byte))?;
-            (end + 3, if rest[end] == b'B' { Event::Down } else { Event::Tick })
+            let event = match &rest[..=end] {
+                [.., b'B'] => Event::Down,
+                b"27u" => Event::Key(ESCAPE),
+                b"106;5u" => Event::Key('\n'),
+                b"117;5u" => Event::Key('\x15'),
+                _ => Event::Tick,
+            };
+            (end + 3, event)
         } else {
             let length = (input.first()?.leading_ones() as usize).clamp(1, 4);
             (length, Event::Key(String::from_utf8_lossy(input.get(..length)?).chars().next()?))

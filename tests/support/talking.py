@@ -1,5 +1,7 @@
 """What the tests of send, wait, read and watch share."""
 
+import json
+
 from .basics import until
 
 QUESTION = (
@@ -11,6 +13,31 @@ QUESTION = (
 def start(world, name="api", *args):
     """Start a session in a new repository, and return the result of `new`."""
     return world.new(world.repo(name), *args)
+
+
+def settle(world, **settings):
+    """Write the user's settings for Claude Code."""
+    world.write(".claude/settings.json", json.dumps({"permissions": {"defaultMode": "default"}, **settings}))
+
+
+def bind(world, keys):
+    """Write the user's key bindings for the input box."""
+    world.write(".claude/keybindings.json", json.dumps({"bindings": [{"context": "Chat", "bindings": keys}]}))
+
+
+def hooks(event, command):
+    return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}}
+
+
+def prompt_hook(world, command):
+    settle(world, **hooks("UserPromptSubmit", command))
+
+
+def put_to_sleep(world, slug="api"):
+    def reap():
+        return world.ccs("reap", "--idle", "1s", "--yes").ok().out
+
+    until(lambda: reap() and world.ls()[slug]["status"] == "asleep", reap)
 
 
 def hold(world, slug, then=""):

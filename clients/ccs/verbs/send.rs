@@ -32,6 +32,9 @@ pub struct Args {
     /// Wait for the reply, and print it
     #[arg(long)]
     wait: bool,
+    /// Send it only once under this key; a repeat gives the first result
+    #[arg(long, value_name = "KEY")]
+    id: Option<String>,
     /// Give up after this long, such as 90s or 2h [default: 10m]
     #[arg(long, value_name = "DURATION", value_parser = arguments::duration_ms)]
     timeout: Option<u64>,
@@ -45,9 +48,10 @@ pub fn flag_in_message() -> Error {
     Code::Usage
         .error("a word of the message looks like a flag, so nothing was sent")
         .hint("put the flags first, and -- before the message")
+        .delivered(Some(false))
 }
 
-pub fn run(Args { slug, words, file, command, wait, timeout, json }: Args) -> Result<u8> {
+pub fn run(Args { slug, words, file, command, wait, id, timeout, json }: Args) -> Result<u8> {
     let given: Vec<_> = std::env::args_os().collect();
     if words.len() > 1
         && !given.windows(words.len()).any(|run| run.iter().eq(words.iter().map(String::as_str)))
@@ -55,8 +59,13 @@ pub fn run(Args { slug, words, file, command, wait, timeout, json }: Args) -> Re
         return Err(flag_in_message());
     }
     let file = file.or((words == ["-"]).then(|| "-".into()));
-    let text = file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file))?;
-    let sent = client::call(SendParams { slug, text, command, wait, timeout_ms: timeout })?;
+    let text = file.map_or_else(|| Ok(words.join(" ")), |file| arguments::text_file(&file));
+    let text = text.map_err(|error| error.delivered(Some(false)))?;
+    let sent =
+        client::call(SendParams { slug, text, command, wait, id, timeout_ms: timeout }).map_err(|error| {
+            let is_unknown = error.code() == Code::Server;
+            error.delivered((!is_unknown).then_some(false))
+        })?;
     let answer = sent.answer.as_ref();
     if json {
         output::json(&sent);

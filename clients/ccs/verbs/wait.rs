@@ -44,6 +44,9 @@ pub fn run(Args { slugs, any, timeout, json }: Args) -> Result<u8> {
 fn explain(Settled { slug, outcome, waiting_for, error, .. }: &Settled) -> u8 {
     match (outcome, waiting_for, error) {
         (_, Some(asked), _) => return needs_person(slug, asked),
+        (TurnOutcome::NotDelivered, _, Some(reason)) => {
+            output::note(format!("a hook in {slug} blocked the message: {reason}"))
+        }
         (_, _, Some(error)) => output::note(format!("{slug} failed: {error}")),
         (TurnOutcome::Stopped, ..) => {
             output::note(format!("{slug} has stopped; `ccs restore {slug} --yes` brings it back"))

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use super::account::Account;
 use super::backward::{Backward, MAX_LINE_BYTES};
 use super::registry::{self, Claude, Entry};
-use super::transcript;
+use super::team::{self, Team};
+use super::{rest, transcript};
 use crate::api::Status;
 use crate::host::changes::Changes;
 use crate::host::context::Context;
 use crate::host::{clock, files};
-use crate::rules::turn::{self, Stamped, Stamps, Tail};
+use crate::rules::turn::{self, Outcome, Stamped, Stamps, Tail};
 
 /// How far before its last event a transcript is searched for a message that still waits in the queue.
 const QUEUE_BYTES: u64 = 1 << 20;
@@ -47,7 +48,10 @@ pub struct Additions {
 
 impl Additions {
     pub fn from_now(path: &Path) -> Self {
-        let offset = path.metadata().map_or(0, |metadata| metadata.len());
+        Self::from_offset(path, path.metadata().map_or(0, |metadata| metadata.len()))
+    }
+
+    pub fn from_offset(path: &Path, offset: u64) -> Self {
         Self { path: path.to_owned(), offset, is_skipping: false }
     }
 
@@ -85,6 +89,9 @@ pub struct Followed {
     /// Read only while claude is at its input box.
     pub tail: Tail,
     registry: PathBuf,
+    team: Option<Team>,
+    /// Since when a team's lead and all its teammates have been done, though the registry says `busy`.
+    team_idle_since: Option<u64>,
 }
 
 impl Followed {
@@ -93,7 +100,14 @@ impl Followed {
         let registry = files::canonical_or_same(&claude.account.sessions);
         changes.watch(&registry);
         let transcript = locate(context, &claude.account, &claude.entry, changes);
-        Self { claude: claude.clone(), transcript, tail: Tail::default(), registry }
+        Self {
+            claude: claude.clone(),
+            transcript,
+            tail: Tail::default(),
+            registry,
+            team: None,
+            team_idle_since: None,
+        }
     }
 
     pub fn entry(&self) -> &Entry {
@@ -123,22 +137,48 @@ impl Followed {
                 self.transcript = locate(context, &self.claude.account, &entry, changes);
             }
             self.claude.entry = entry;
+            self.team = (self.entry().status() == Status::Busy).then(|| team::led_by(&self.claude)).flatten();
+            self.team.as_ref().inspect(|team| changes.watch(&team.directory));
+            self.team_idle_since = self.team.as_ref().and_then(|team| team.idle_since);
             if !self.is_at_box() {
                 return true;
             }
-            (self.tail, has_tail) = (tail(&self.transcript), true);
+            self.read_tail(context);
+            has_tail = true;
         }
         false
+    }
+
+    fn read_tail(&mut self, context: &Context) {
+        self.tail = tail(&self.transcript);
+        let prompted_at = self.entry().prompted_at;
+        let ended_at = |tail: &Tail| {
+            let last = tail
+                .last
+                .as_ref()
+                .filter(|(outcome, at)| *outcome != Outcome::Open && Some(*at) >= prompted_at);
+            last.map(|(_, at)| *at)
+        };
+        if ended_at(&self.tail).is_none() {
+            let newest =
+                prompted_at.max(self.tail.last.as_ref().map(|(_, at)| *at)).max(self.entry().started_at);
+            if let Some(at) = rest::withdrawn_at(context, &self.claude).filter(|at| Some(*at) >= newest) {
+                self.tail.last = Some((Outcome::Interrupted, at));
+            }
+        }
+        self.team_idle_since =
+            self.team_idle_since.zip(ended_at(&self.tail)).map(|(team, lead)| team.max(lead));
     }
 
     /// Whether a path from [`Changes::wait`] calls for another look.
     pub fn is_touched_by(&self, path: &Path) -> bool {
         let is_entry = registry::pid_of(path) == Some(self.claude.process.pid);
-        is_entry || self.registry == path || self.transcript.starts_with(path)
+        let is_team = self.team.as_ref().is_some_and(|team| path.starts_with(&team.directory));
+        is_entry || is_team || self.registry == path || self.transcript.starts_with(path)
     }
 
     pub fn status(&self) -> Status {
-        self.entry().status()
+        if self.team_idle_since.is_some() { Status::Idle } else { self.entry().status() }
     }
 
     /// At `shell` the turn is over and the box takes input, though a background job still runs.
@@ -157,7 +197,11 @@ impl Followed {
         let written = || files::modified_ms(&self.registry.join(format!("{}.json", entry.pid)));
         Stamps {
             started_at: entry.started_at.unwrap_or_else(|| self.claude.process.started_ms()),
-            idle_since: entry.status_updated_at.or_else(written).unwrap_or_else(clock::now_ms),
+            idle_since: self
+                .team_idle_since
+                .or(entry.status_updated_at)
+                .or_else(written)
+                .unwrap_or_else(clock::now_ms),
             prompted_at: entry.prompted_at,
         }
     }

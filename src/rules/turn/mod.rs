@@ -4,6 +4,7 @@
 //! first, and the transcript lags it by a tenth of a second and marks no end after Escape.
 
 mod event;
+pub mod report;
 
 pub use event::{Event, Stamped, event, may_be_event};
 
@@ -28,6 +29,8 @@ pub enum Outcome {
         text: String,
         login: bool,
     },
+    /// One of the user's hooks turned the message away, for this reason.
+    Blocked(String),
 }
 
 impl Outcome {
@@ -39,9 +42,8 @@ impl Outcome {
             Event::End { agents_pending: false } => Some(Self::Done),
             Event::Interrupted => Some(Self::Interrupted),
             Event::Failed { text, login } => Some(Self::Failed { text: text.clone(), login: *login }),
-            Event::Queued(_) | Event::Unqueued | Event::Output(_) | Event::Notice(_) | Event::Blocked(_) => {
-                None
-            }
+            Event::Blocked(reason) => Some(Self::Blocked(reason.clone())),
+            Event::Queued(_) | Event::Unqueued | Event::Output(_) | Event::Notice(_) => None,
         }
     }
 
@@ -84,6 +86,8 @@ impl Progress {
                 self.outcome = self.outcome.at_rest();
                 return;
             }
+            // That was the fate of a later message.
+            Event::Blocked(_) => return,
             Event::Text { text, .. } if self.reply_is_growing => {
                 self.reply = format!("{}\n\n{text}", self.reply)
             }
@@ -134,7 +138,7 @@ impl Tail {
                 }
                 _ => {}
             }
-            if matches!(event, Event::Prompt { .. }) {
+            if matches!(event, Event::Prompt { .. } | Event::Blocked(_)) {
                 prompted_at = prompted_at.or(Some(at));
             }
         }
@@ -202,6 +206,8 @@ mod tests {
             'i' => json!({"type": "user", "message": says("[Request interrupted by user]", "")}),
             'l' => json!({"type": "assistant", "message": says("login", ""), "isApiErrorMessage": true,
                 "error": "authentication_failed"}),
+            'B' => json!({"type": "system", "subtype": "informational",
+                "promptSubmitEnding": {"ending": {"kind": "blocked_by_hook", "reason": "no"}}}),
             '.' => json!({"type": "system", "subtype": "turn_duration"}),
             ',' => json!({"type": "system", "subtype": "turn_duration", "pendingBackgroundAgentCount": 1}),
             'q' => json!({"type": "queue-operation", "operation": "enqueue", "content": "next"}),
@@ -259,6 +265,7 @@ mod tests {
             ("the end is written", "Pa.", 0, Some(995), 1030, 0, 0),
             ("an older release", "Oa.", 0, None, 1030, 0, 0),
             ("a failure has no end mark", "Pl", 0, Some(995), 1030, 0, 0),
+            ("a hook blocked the message", "Pa.qB", 0, Some(1035), 1050, 0, 0),
             ("the end lags", "P", 0, Some(995), 1030, 4030, 4030),
             ("the whole turn lags", "Pa.", 0, Some(1100), 1110, 4110, 4110),
             ("the turn has not begun", "Pa.", 0, Some(9000), 1030, 12000, 12000),

@@ -17,7 +17,8 @@ use crate::host::process::{self, Process};
 use crate::host::{clock, files, interruption, records, system, tmux};
 use crate::ops::doctor::habits;
 use crate::ops::doctor::tools::misfit;
-use crate::rules::input_box::{InputBox, input_box};
+use crate::rules::input_box::{InputBox, Shown};
+use crate::rules::keys::Keymap;
 use crate::rules::message::Input;
 use crate::rules::pane::Pane;
 use crate::rules::settings::Key;
@@ -87,8 +88,8 @@ impl Trial {
         Ok(())
     }
 
-    fn shows(&self, pane: &Pane, wanted: impl Fn(&str) -> bool, otherwise: &str) -> Result<()> {
-        if self.until(|| typing::view(self.context(), pane).is_ok_and(|view| wanted(&view.screen))) {
+    fn shows(&self, pane: &Pane, wanted: impl Fn(&Shown) -> bool, otherwise: &str) -> Result<()> {
+        if self.until(|| typing::view(self.context(), pane).is_ok_and(|view| wanted(&view.shown))) {
             return Ok(());
         }
         Err(fault(otherwise).screen(tmux::screen(self.context(), &pane.id)?))
@@ -155,19 +156,20 @@ impl Trial {
     }
 
     fn input_box(&mut self) -> Outcome {
-        let is_empty = |screen: &str| input_box(screen) == InputBox::Empty;
+        let is_empty = |shown: &Shown| shown.state == InputBox::Empty;
         self.shows(&self.seen().1, is_empty, "ccs does not recognise an empty input box")?;
         Ok("recognised as empty".into())
     }
 
     fn typing(&mut self) -> Outcome {
         let (context, pane) = (self.context(), &self.seen().1);
-        typing::type_into(context, pane, &typing::view(context, pane)?, &[Input::Paste(TYPED.into())])?;
-        let has_text = |screen: &str| input_box(screen) == InputBox::Draft && screen.contains(TYPED);
+        let view = typing::view(context, pane)?;
+        typing::type_into(context, pane, &view, &Keymap::parse(""), &[Input::Paste(TYPED.into())], None)?;
+        let has_text = |shown: &Shown| shown.state == InputBox::Draft && shown.inside.contains(TYPED);
         self.shows(pane, has_text, "pasted text does not show as a draft")?;
         let count = TYPED.chars().count().to_string();
         tmux::run_on(context, pane, &[&["send-keys", "-t", &pane.id, "-N", &count, "BSpace"]])?;
-        self.shows(pane, |screen| input_box(screen) == InputBox::Empty, "the draft cannot be erased")?;
+        self.shows(pane, |shown| shown.state == InputBox::Empty, "the draft cannot be erased")?;
         Ok("a draft was typed, seen and erased".into())
     }
 

@@ -3,6 +3,14 @@
 //! The registry says `idle` for an empty box, a draft, a history search and an open editor alike, and
 //! typing does harm in all but the first. Whatever is not positively an empty box is therefore not one.
 
+mod cells;
+mod flat;
+
+use cells::{Row, rows, text};
+
+/// In a narrower pane, Claude Code has no room for the word that tells of a stashed draft.
+const STASH_COLUMNS: usize = 14;
+
 /// What a pane shows where the input box should be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InputBox {
@@ -10,16 +18,90 @@ pub enum InputBox {
     Empty,
     /// The same, with a draft put aside by Ctrl-S. It takes a message, but the draft would end with claude.
     Stashed,
+    /// An empty box in a pane that is too narrow to show whether a draft is stashed.
+    Cramped,
     /// A box that holds something a person typed, be it only a `!` or a blank line.
     Draft,
     /// No box that takes a message: a dialog, a search, an editor, another view or a shell.
     Absent,
 }
 
+impl InputBox {
+    pub fn takes_a_message(self) -> bool {
+        matches!(self, Self::Empty | Self::Stashed | Self::Cramped)
+    }
+}
+
+/// A screen, taken apart at its input box.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shown {
+    pub state: InputBox,
+    /// What is visible of the conversation.
+    pub above: String,
+    /// What is visible in the box, with its mark. A tall draft shows only its end.
+    pub inside: String,
+    pub footer: String,
+}
+
+impl Shown {
+    /// Reads the output of `tmux capture-pane -p -e`.
+    pub fn of(screen: &str) -> Self {
+        let rows = rows(screen);
+        let lines = |rows: &[Row]| rows.iter().map(|row| text(row)).collect::<Vec<_>>().join("\n");
+        let Some((above, inside, footer)) = split(&rows) else { return flat::shown(&lines(&rows)) };
+        let state = match judge(above, inside, footer) {
+            InputBox::Empty if rows[rows.len() - footer.len() - 1].len() < STASH_COLUMNS => InputBox::Cramped,
+            state => state,
+        };
+        Self { state, above: lines(above), inside: lines(inside), footer: lines(footer) }
+    }
+
+    /// Whether the box holds a draft of which all that shows is a piece of `text`.
+    pub fn holds_part_of(&self, text: &str) -> bool {
+        let bare =
+            |text: &str| text.chars().filter(|c| c.is_ascii_graphic() || c.is_alphanumeric()).collect();
+        let inside = self.inside.strip_prefix(['❯', '!', '$']).unwrap_or(&self.inside);
+        let (whole, visible): (String, String) = (bare(text), bare(inside));
+        self.state == InputBox::Draft
+            && (whole.contains(&visible) || between_pastes(&visible).all(|piece| whole.contains(piece)))
+    }
+
+    /// Whether the last lines of the conversation say that its turn was interrupted.
+    pub fn ends_interrupted(&self) -> bool {
+        let lines = self.above.lines().rev().filter(|line| !line.trim().is_empty());
+        let mut of_turn = lines.take(3).take_while(|line| !line.starts_with(['❯', '●', '⏺']));
+        of_turn.any(|line| line.contains("Interrupted · What") || line.contains("declined to answer"))
+    }
+
+    /// In vim's insert mode, the first Escape only leaves that mode.
+    pub fn is_inserting(&self) -> bool {
+        self.footer.contains("-- INSERT")
+    }
+
+    /// Ctrl-C was pressed a moment ago, and another would end claude.
+    pub fn is_about_to_exit(&self) -> bool {
+        self.footer.to_lowercase().contains("ctrl+c a") || self.footer.contains("Ctrl-C a")
+    }
+
+    /// Ctrl-Z was pressed, and claude waits for a signal to go on.
+    pub fn is_suspended(&self) -> bool {
+        let words: String = self.above.split_whitespace().collect();
+        self.state == InputBox::Absent && words.contains("suspended.Run`fg`")
+    }
+}
+
+/// The box shows a long paste as `[Pasted text #1 +9 lines]`, here without its spaces.
+fn between_pastes(visible: &str) -> impl Iterator<Item = &str> {
+    let mut pieces = visible.split("[Pastedtext#");
+    pieces.next().into_iter().chain(pieces.map(|piece| piece.split_once(']').map_or(piece, |(_, rest)| rest)))
+}
+
 /// Judges the output of `tmux capture-pane -p -e`.
 pub fn input_box(screen: &str) -> InputBox {
-    let rows = rows(screen);
-    let Some((above, inside, footer)) = split(&rows) else { return InputBox::Absent };
+    Shown::of(screen).state
+}
+
+fn judge(above: &[Row], inside: &[Row], footer: &[Row]) -> InputBox {
     let first = text(&inside[0]);
     if !first.starts_with("❯\u{a0}") {
         // Shell mode replaces the mark, and a tall draft scrolls it out of sight.
@@ -55,19 +137,6 @@ pub fn input_box(screen: &str) -> InputBox {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    character: char,
-    dim: bool,
-    reverse: bool,
-}
-
-type Row = Vec<Cell>;
-
-fn text(row: &[Cell]) -> String {
-    row.iter().map(|cell| cell.character).collect()
-}
-
 /// Finds the rows above, between and below the last two rules.
 fn split(rows: &[Row]) -> Option<(&[Row], &[Row], &[Row])> {
     let starts_with = |row: &Row, wanted: &str| row.first().is_some_and(|c| wanted.contains(c.character));
@@ -83,63 +152,6 @@ fn split(rows: &[Row]) -> Option<(&[Row], &[Row], &[Row])> {
     (live && !inside.is_empty()).then_some((&rows[..top], inside, footer))
 }
 
-/// Splits a capture into cells. Attributes carry over from one row to the next, as tmux writes them.
-fn rows(screen: &str) -> Vec<Row> {
-    let mut rows = Vec::new();
-    let mut pen = Cell::default();
-    for line in screen.lines() {
-        let mut row = Row::new();
-        let mut characters = line.chars();
-        let reverse_before = pen.reverse;
-        while let Some(character) = characters.next() {
-            match character {
-                '\x1b' => match characters.next() {
-                    Some('[') => {
-                        let codes: String =
-                            characters.by_ref().take_while(|c| !c.is_ascii_alphabetic()).collect();
-                        set_attributes(&mut pen, &codes);
-                    }
-                    // A hyperlink runs up to the next ESC, whose backslash is dropped with it.
-                    Some(']') => {
-                        let end = characters.find(|c| matches!(c, '\x1b' | '\x07'));
-                        if end == Some('\x1b') {
-                            characters.next();
-                        }
-                    }
-                    _ => {}
-                },
-                _ if character.is_control() => {}
-                _ => row.push(Cell { character, ..pen }),
-            }
-        }
-        // tmux drops blanks at the end of a row, the drawn cursor among them, but keeps their attributes.
-        if pen.reverse && !row.last().map_or(reverse_before, |cell| cell.reverse) {
-            row.push(Cell { character: ' ', ..pen });
-        }
-        rows.push(row);
-    }
-    rows
-}
-
-fn set_attributes(pen: &mut Cell, codes: &str) {
-    let mut codes = codes.split(';');
-    while let Some(code) = codes.next() {
-        match code {
-            "" | "0" => *pen = Cell::default(),
-            "2" => pen.dim = true,
-            "22" => pen.dim = false,
-            "7" => pen.reverse = true,
-            "27" => pen.reverse = false,
-            // The numbers of a colour are not attributes.
-            "38" | "48" | "58" => {
-                let numbers = if codes.next() == Some("2") { 3 } else { 1 };
-                codes.nth(numbers - 1);
-            }
-            _ => {}
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,7 +159,8 @@ mod tests {
     const SCREENS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/screens");
 
     fn boxed(inside: &str, footer: &str) -> String {
-        format!("● earlier\n────────\n{inside}\n\x1b[0m────────\n{footer}\n\n")
+        let rule = "─".repeat(20);
+        format!("● earlier\n{rule}\n{inside}\n\x1b[0m{rule}\n{footer}\n\n")
     }
 
     /// The files are captures of Claude Code 2.1.358, and their names start with the right verdict.
@@ -159,6 +172,7 @@ mod tests {
             let expected = match name.split(['-', '.']).next() {
                 Some("empty") => InputBox::Empty,
                 Some("stashed") => InputBox::Stashed,
+                Some("cramped") => InputBox::Cramped,
                 Some("draft") => InputBox::Draft,
                 _ => InputBox::Absent,
             };
@@ -185,6 +199,22 @@ mod tests {
             ("❯ 1. Yes", "", InputBox::Absent),
         ] {
             assert_eq!(input_box(&boxed(inside, footer)), expected, "{inside:?} {footer:?}");
+        }
+    }
+
+    #[test]
+    fn a_draft_is_known_by_its_text() {
+        for (inside, text, expected) in [
+            ("❯\u{a0}one two\n  three", "one two three", true),
+            ("  the end of\n  a tall one", "this is the end of a tall one", true),
+            ("❯\u{a0}see [Pasted text #2 +60 lines] now", "see all of it now", true),
+            ("!\u{a0}sleep 9", "<bash-input>sleep 9</bash-input>", true),
+            ("❯\u{a0}one two, and mine", "one two", false),
+            ("❯\u{a0}one two?", "one two", false),
+            ("❯\u{a0}[Pasted text #2 +60 lines] mine", "one two", false),
+            ("❯\u{a0}", "one two", false),
+        ] {
+            assert_eq!(Shown::of(&boxed(inside, "")).holds_part_of(text), expected, "{inside}");
         }
     }
 

@@ -1,0 +1,76 @@
+//! A transcript's events without those that `/rewind` has undone.
+//!
+//! Undone lines stay in the file. The next prompt names an earlier line as its parent, and so skips them.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::backward::Backward;
+use crate::rules::turn::{self, Event, Stamped};
+
+/// How every line begins that has a place in the conversation.
+const LINKED: &[u8] = br#"{"parentUuid":"#;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Link {
+    uuid: String,
+    parent_uuid: Option<String>,
+    subtype: Option<String>,
+}
+
+fn link(line: &[u8]) -> Option<Link> {
+    serde_json::from_slice(Some(line).filter(|line| line.starts_with(LINKED))?).ok()
+}
+
+/// Newest first. A missing file has none.
+pub fn newest_first(path: &Path) -> impl Iterator<Item = Stamped> + use<> {
+    let (mut lines, mut found, mut prompt) = (Backward::open(path).ok(), VecDeque::new(), None);
+    std::iter::from_fn(move || {
+        let lines = lines.as_mut()?;
+        if found.is_empty() {
+            found.extend(prompt.take().map(|prompt| before(lines, prompt)).into_iter().flatten());
+        }
+        while found.is_empty() {
+            let line = lines.previous(u64::MAX, turn::may_be_event)?;
+            found.extend(turn::event(line).map(|event| with_link(event, line)));
+        }
+        let (event, link) = found.pop_front()?;
+        prompt = link;
+        Some(event)
+    })
+}
+
+/// Only a prompt's parent is of interest.
+fn with_link(stamped: Stamped, line: &[u8]) -> (Stamped, Option<Link>) {
+    let link = matches!(stamped.event, Event::Prompt { .. }).then(|| link(line)).flatten();
+    (stamped, link)
+}
+
+/// Reads back to the nearest of a prompt's ancestors that is part of a turn, and returns that one's event.
+/// If the chain is broken, it returns all that it passed, since nothing is then known to be undone.
+fn before(lines: &mut Backward, prompt: Link) -> Vec<(Stamped, Option<Link>)> {
+    let (mut wanted, mut passed) = (prompt.parent_uuid, Vec::new());
+    while let Some(parent) = &wanted {
+        let is_of_use = |head: &[u8]| head.starts_with(LINKED) || turn::may_be_event(head);
+        let Some(line) = lines.previous(u64::MAX, is_of_use) else { return passed };
+        let event = turn::event(line).map(|event| with_link(event, line));
+        let Some(link) = link(line).filter(|link| link.uuid == *parent) else {
+            passed.extend(event);
+            continue;
+        };
+        let is_aside =
+            |event: &Event| matches!(event, Event::Output(_) | Event::Notice(_) | Event::Blocked(_));
+        match event.filter(|(stamped, _)| !is_aside(&stamped.event)) {
+            Some(event) => return vec![event],
+            // What a summary has replaced was said all the same.
+            None if link.subtype.as_deref() == Some("compact_boundary") => return Vec::new(),
+            None => wanted = link.parent_uuid,
+        }
+    }
+    // The conversation begins here.
+    while lines.previous(u64::MAX, |_| false).is_some() {}
+    Vec::new()
+}
