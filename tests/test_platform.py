@@ -196,3 +196,17 @@ def test_two_directories_that_differ_only_so_stay_two(mac):
     assert [mac.ccs("resolve", "--json", place).ok().json["path"] for place in places] == list(
         map(str, places)
     )
+
+
+def test_a_directory_is_one_in_either_letter_case_only_where_the_volume_says_so(world):
+    lower, upper = world.directory("api"), world.directory("API")
+    command = ["sh", "-ec", 'ccs new "$1"; ccs new "$2"', "sh", lower, upper]
+    if not IS_MAC:
+        assert [world.new(place)["created"] for place in (lower, upper)] == [True, True]
+        world.reboot()
+        # The server starts inside the namespace, where both names lead to one directory.
+        unshare = ["unshare", "--mount", *(["--user", "--map-root-user"] if os.geteuid() else [])]
+        need(world.run(*unshare, "true").code == 0, "root or user namespaces, to mount")
+        command = [*unshare, "sh", "-c", f'mount -n --bind {lower} {upper} && exec "$@"', "sh", *command]
+    first, second = map(json.loads, world.run(*command).ok().out.splitlines())
+    assert (second["sessionId"], second["created"]) == (first["sessionId"], False)

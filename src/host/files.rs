@@ -119,6 +119,14 @@ pub fn respelled(path: PathBuf) -> PathBuf {
     super::system::current().usual_spelling(&path).filter(is_the_same).unwrap_or(path)
 }
 
+/// Whether two canonical paths are one file's. Some volumes ignore letter case, and yet do not correct it.
+pub fn are_one(first: &Path, second: &Path) -> bool {
+    // Only names that are alike are looked up, since any path may lie on a mount that hangs.
+    let (one, other) = (first.to_string_lossy(), second.to_string_lossy());
+    let are_alike = one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase));
+    first == second || (are_alike && identity(first).is_some_and(|found| Some(found) == identity(second)))
+}
+
 /// What all the paths of one file have in common. None if there is no such file.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|file| (file.dev(), file.ino()))

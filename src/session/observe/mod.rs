@@ -158,7 +158,9 @@ impl Sessions {
 
     /// The session of a directory, whatever its name. A running one comes first.
     pub fn at(&self, place: &Path) -> Option<&Session> {
-        let here = self.managed.iter().filter(|session| session.place.as_deref() == Some(place));
+        let is_here =
+            |session: &&Session| session.place.as_ref().is_some_and(|own| files::are_one(own, place));
+        let here = self.managed.iter().filter(is_here);
         here.min_by_key(|session| (session.claude().is_none(), !session.is_running()))
     }
 
