@@ -113,12 +113,20 @@ def restoring(world):
             time.sleep(0.02)
             waiting -= {entry["sessionId"] for entry in world.registry() if entry.get("status") == "idle"}
 
-    restore = command(world, "ccs", "restore", "--yes", *(place.name for place in places.values()))
-    times = medians({"bare": measured(world, bare), "restore": measured(world, restore)}, 3)
+    restore = ["ccs", "restore", "--yes", *(place.name for place in places.values())]
+    actions = {
+        "bare": bare,
+        "restore": command(world, *restore),
+        "asleep": command(world, *restore, "--asleep"),
+    }
+    times = medians({name: measured(world, action) for name, action in actions.items()}, 3)
     return [
         comparison(
             "Restoring 24 sessions", times["restore"], "24 bare launches at once", times["bare"], "1.2×"
-        )
+        ),
+        comparison(
+            "The same with `--asleep`", times["asleep"], "restoring them awake", times["restore"], "0.1×"
+        ),
     ]
 
 
