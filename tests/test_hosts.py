@@ -8,6 +8,7 @@ import pytest
 
 from support import BIN_DIR, World, until
 from support.earlier import earlier_release
+from support.screen import Screen
 from support.ssh import Host
 
 # Only a host that never answers costs this long.
@@ -213,3 +214,32 @@ def test_watch_names_each_machine_and_tells_of_one_that_goes(world, add_host):
     box.network.cut()
     assert next(event for event in events if event["event"] == "error")["host"] == "box"
     expect_snapshot("here", "box:api", "box:web")
+
+
+def test_top_recovers_when_a_host_returns_and_acts_on_the_right_one(world, add_host):
+    box, hung, old = add_host("box"), add_host("hung"), add_host("old", earlier_release())
+    for machine in (world, box.world, hung.world, old.world):
+        start(machine, "api")
+    hung.network.is_silent = True
+    top = Screen(world, "CCS_SSH_TIMEOUT=4 ccs top --all-hosts")
+    top.expect_rows(">api", "box:api", "old:api")
+    top.expect("^cannot reach hung")
+    hung.network.is_silent = False
+    top.expect_rows(">api", "box:api", "hung:api", "old:api")
+    top.until(lambda: "cannot reach" not in "".join(top.lines))
+
+    box.network.is_silent = True
+    box.network.cut()
+    top.expect(r"box:api +offline")
+    box.network.is_silent = False
+    top.expect(r"box:api +idle")
+    top.keys("-l", "old:api")
+    top.keys("C-s", "h", "i", "Enter")
+    top.expect("echo: hi")
+    top.keys("C-u")
+    top.keys("-l", "hung:api")
+    top.keys("C-k", "y")
+    top.expect("ended hung:api")
+    machines = (world, box.world, hung.world, old.world)
+    assert [len(machine.ls()) for machine in machines[:3]] == [1, 1, 0]
+    assert [machine.messages() for machine in machines] == [[], [], [], ["hi"]]

@@ -30,6 +30,24 @@ def test_new_tells_a_person_in_words(world):
     assert "{" not in failed.output
 
 
+def test_a_first_new_asks_for_trust(either):
+    world = either
+    repo = world.repo(world.home / "code/app")
+    refused = world.terminal("ccs", "new", "@fix", cwd=repo)
+    refused.expect("does not trust ~/code/app yet")
+    refused.type("\n")
+    assert refused.wait() == 2
+    assert (world.trusted(), world.tmux_sessions(), (repo / ".worktrees").exists()) == (set(), [], False)
+
+    terminal = world.terminal("ccs", "new", ".", "--", "hello", cwd=repo)
+    terminal.expect("Trust it? [y/N]")
+    terminal.type("y\n")
+    assert terminal.wait() == 0, terminal.output
+    until(lambda: world.messages() == ["hello"])
+    for target in (f"{repo}@fix", world.repo("in-ghq")):
+        assert "Trust it?" not in shown(world, "new", target)
+
+
 def test_new_can_attach(world):
     place = world.directory("api")
     world.ccs("new", place, "--attach").fails(2, "needs a terminal")

@@ -4,6 +4,9 @@ use ccs::api::ls::Row;
 
 use crate::output::Tone;
 
+/// The status of a session whose machine cannot be asked.
+pub const OFFLINE: &str = "offline";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     NeedsYou,
@@ -19,7 +22,7 @@ impl Group {
         match shown_status(row) {
             "waiting" | "login" | "starting" => Self::NeedsYou,
             "idle" => Self::Idle,
-            "asleep" | "stopped" | "archived" | "deleted" => Self::Resting,
+            "asleep" | "stopped" | "archived" | "deleted" | OFFLINE => Self::Resting,
             _ => Self::Working,
         }
     }
@@ -54,6 +57,13 @@ impl Group {
 pub fn shown_status(row: &Row) -> &str {
     let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
     closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
+}
+
+pub struct Asks {
+    pub id: String,
+}
+pub fn asks(_row: &Row) -> Option<&Asks> {
+    None
 }
 
 /// What it asks, or else its title, or the last request until it has one.

@@ -10,6 +10,9 @@ method! {
         /// Draw a scratch directory in place of a target.
         #[serde(default)]
         pub tmp: bool,
+        /// Also tell whether Claude Code would ask for trust there.
+        #[serde(default)]
+        pub trust: bool,
     }
 }
 
@@ -17,5 +20,8 @@ wire! {
     pub struct Resolved {
         pub slug: Slug,
         pub path: PathBuf,
+        /// With `trust`: the directory that needs the user's consent first, if one does.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub untrusted: Option<PathBuf>,
     }
 }

@@ -1,8 +1,11 @@
 use crate::api::Result;
 use crate::api::resolve::{ResolveParams, Resolved};
+use crate::host::claude::account::Account;
 use crate::host::context::Context;
+use crate::host::git::Repository;
 use crate::session::observe::Sessions;
 use crate::session::target::{Kind, Target};
+use crate::session::trust;
 
 pub fn run(context: &Context, params: ResolveParams) -> Result<Resolved> {
     let Target { place, mut slug, kind } = Target::either(context, params.target.as_deref(), params.tmp)?;
@@ -20,5 +23,21 @@ pub fn run(context: &Context, params: ResolveParams) -> Result<Resolved> {
             slug = hashed;
         }
     }
-    Ok(Resolved { slug, path: place })
+    let asked_about = match &kind {
+        _ if !params.trust => None,
+        Kind::Directory => Some(place.as_path()),
+        Kind::Branch(wanted) => Some(wanted.repository.trust_place()),
+        Kind::Scratch => None,
+    };
+    let untrusted = match asked_about {
+        Some(place) if trust::needs_consent(context, &Account::of_caller(context), place)? => {
+            // A consent covers the whole repository, which is therefore what the user is asked about.
+            Some(
+                Repository::at(place)
+                    .map_or(place.to_owned(), |repository| repository.trust_place().to_owned()),
+            )
+        }
+        _ => None,
+    };
+    Ok(Resolved { slug, path: place, untrusted })
 }

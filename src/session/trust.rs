@@ -12,6 +12,17 @@ use crate::host::scratch;
 use crate::rules::settings::Key;
 use std::path::Path;
 
+fn is_own(context: &Context, place: &Path, main: Option<&Path>) -> Result<bool> {
+    Ok(place == context.place(Key::HubHome)
+        || (scratch::is_scratch(context, place) && scratch::is_empty(place))
+        || Ghq::of(context).map(|ghq| ghq.holds(place) || main.is_some_and(|main| ghq.holds(main)))?)
+}
+
+/// Whether a launch there would stop at Claude Code's trust dialog.
+pub fn needs_consent(context: &Context, account: &Account, place: &Path) -> Result<bool> {
+    Ok(!trust::covers(account, place)? && !is_own(context, place, linked::confirmed_main(place).as_deref())?)
+}
+
 /// Before a launch: trusts a directory that is plainly the user's own, and warns of the dialog elsewhere.
 /// True if it is of the first kind, and was not trusted before.
 pub fn settle(context: &Context, account: &Account, place: &Path) -> Result<bool> {
@@ -19,11 +30,7 @@ pub fn settle(context: &Context, account: &Account, place: &Path) -> Result<bool
         return Ok(false);
     }
     let main = linked::confirmed_main(place);
-    let is_own = place == context.place(Key::HubHome)
-        || (scratch::is_scratch(context, place) && scratch::is_empty(place))
-        || Ghq::of(context)
-            .map(|ghq| ghq.holds(place) || main.as_ref().is_some_and(|main| ghq.holds(main)))?;
-    if is_own {
+    if is_own(context, place, main.as_deref())? {
         // A worktree shares its main checkout's local settings, and Claude Code asks about that place then.
         if let Some(main) = main.filter(|main| main.join(".claude/settings.local.json").exists())
             && Ghq::of(context)?.holds(&main)

@@ -7,7 +7,7 @@ use ccs::rules::text::harmless_line;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::attach;
+use super::{attach, trust};
 use crate::{arguments, client, output};
 use ccs::rules::chosen::{EFFORTS, MODES};
 use clap::builder::PossibleValuesParser;
@@ -94,6 +94,11 @@ pub fn run(args: Args) -> Result<u8> {
         keep_awake,
     };
     start.check()?;
+    // A profile or a variable may choose another account, for which only claude's own dialog can ask.
+    if let Some(target) = params.target.as_ref().filter(|_| params.profile.is_none() && params.env.is_empty())
+    {
+        trust::ask_if_needed(target)?;
+    }
     start.show(&client::call_for_json(params)?)
 }
 

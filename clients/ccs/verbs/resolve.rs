@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(Args { target, tmp, json }: Args) -> Result<u8> {
-    let resolved = client::call(ResolveParams { target, tmp })?;
+    let resolved = client::call(ResolveParams { target, tmp, trust: false })?;
     let path = resolved.path.to_string_lossy();
     if json {
         output::json(&resolved);

@@ -1,7 +1,12 @@
-use ccs::api::Result;
-use ccs::api::trust::TrustParams;
+use std::io::{IsTerminal, stderr, stdin};
 
-use crate::{client, output};
+use ccs::api::resolve::{ResolveParams, Resolved};
+use ccs::api::trust::TrustParams;
+use ccs::api::{Code, Method, Result};
+use ccs::host::context::Caller;
+use ccs::rules::text::harmless_line;
+
+use crate::{arguments, client, machine, output};
 
 /// Let Claude Code work in a directory without its trust dialog
 ///
@@ -28,4 +33,28 @@ pub fn run(Args { target, json }: Args) -> Result<u8> {
         output::line(format!("{} {state}.", output::path(&trusted.path)));
     }
     Ok(0)
+}
+
+/// At a terminal, asks for the trust that a start in the target would need, and records it.
+pub fn ask_if_needed(target: &str) -> Result<()> {
+    if !stdin().is_terminal() || !stderr().is_terminal() {
+        return Ok(());
+    }
+    // Whatever is wrong with the target or the settings, the start itself will say.
+    let params = ResolveParams { target: Some(target.into()), tmp: false, trust: true };
+    let resolved = machine::chosen().connect(Caller::this_process(), true)?.call(
+        ResolveParams::NAME,
+        &params,
+        &mut drop,
+    );
+    let Ok(Resolved { untrusted: Some(place), .. }) = resolved else { return Ok(()) };
+    let shown = machine::chosen().name(&harmless_line(&output::path(&place)));
+    output::prompt(&format!(
+        "Claude Code does not trust {shown} yet.\nFiles in it and below it, such as hooks, can run code without asking.\n\
+         Trust it? [y/N] "
+    ));
+    if !arguments::answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())) {
+        return Err(Code::Usage.error(format!("{shown} is not trusted, so nothing was started")));
+    }
+    client::call(TrustParams { target: place.to_string_lossy().into_owned() }).map(drop)
 }

@@ -1,13 +1,17 @@
 //! The sessions in the order shown, the filter and the selection. No I/O.
 
 use std::cmp::Reverse;
+use std::time::{Duration, Instant};
 
 use ccs::api::ls::Row;
-use ccs::api::watch::{WatchEvent, WatchEventKind};
+use ccs::api::watch::WatchEvent;
+use ccs::api::{Slug, Status};
 
-use ccs::api::Slug;
+use crate::attention::{Group, OFFLINE, asks, shown_status, topic};
+use crate::everywhere::Known;
 
-use crate::attention::{Group, shown_status, topic};
+/// A key that comes this soon after a change was meant for what was there before.
+const REACTION: Duration = Duration::from_millis(700);
 
 pub fn slug(row: &Row) -> &str {
     row.slug.as_deref().unwrap_or_default()
@@ -18,30 +22,33 @@ pub fn active_at(row: &Row) -> Option<u64> {
     row.long.as_ref().and_then(|long| long.requested_at.or(long.updated_at))
 }
 
-#[derive(Default)]
 pub struct Board {
-    /// None until the first snapshot.
-    rows: Option<Vec<Row>>,
+    machines: Vec<Known>,
+    rows: Vec<Row>,
     filter: String,
-    /// A slug and not a position, so that a row which moves just before Enter takes the selection along.
+    /// A slug and not a position, so that a row which moves just before a key takes the selection along.
     pub selected: Option<Slug>,
+    /// The selected row as it was before it left or its request changed, and when that happened.
+    displaced: Option<(Row, Instant)>,
+    /// A session to select once it is listed.
+    awaited: Option<Slug>,
     /// The last screen that was read, with its session's slug.
     pub screen: Option<(String, String)>,
-    /// Why the rows may be out of date.
-    pub trouble: Option<String>,
-    pub attaching: Option<String>,
-    /// Why the last attach failed.
-    pub refusal: Option<String>,
-    chosen: bool,
 }
 
 impl Board {
-    pub fn is_loaded(&self) -> bool {
-        self.rows.is_some()
+    pub fn new(machines: usize) -> Self {
+        let machines = vec![Known::default(); machines];
+        let (rows, filter) = Default::default();
+        Self { machines, rows, filter, selected: None, displaced: None, awaited: None, screen: None }
     }
 
     pub fn all(&self) -> &[Row] {
-        self.rows.as_deref().unwrap_or_default()
+        &self.rows
+    }
+
+    pub fn troubles(&self) -> impl Iterator<Item = &str> {
+        self.machines.iter().filter_map(|known| known.trouble.as_deref())
     }
 
     /// The rows that hold every word of the filter, whatever the case.
@@ -61,23 +68,58 @@ impl Board {
         shown.iter().position(|row| row.slug == self.selected)
     }
 
-    pub fn apply(&mut self, event: WatchEvent) {
-        self.trouble = event.message;
-        if event.event == WatchEventKind::Error {
-            return;
+    fn current(&self) -> Option<&Row> {
+        self.shown().into_iter().find(|row| row.slug == self.selected)
+    }
+
+    /// The row that a key at this time was meant for.
+    pub fn meant(&self, now: Instant) -> Option<&Row> {
+        let displaced = self.displaced.as_ref().filter(|(_, at)| now < *at + REACTION);
+        displaced.map(|(row, _)| row).or_else(|| self.current())
+    }
+
+    /// Whether the session of that row is still there, and not another under its name.
+    pub fn still_has(&self, row: &Row) -> bool {
+        self.rows.iter().any(|now| (&now.slug, &now.session_id) == (&row.slug, &row.session_id))
+    }
+
+    pub fn apply(&mut self, machine: usize, event: WatchEvent, now: Instant) {
+        let (place, before) = (self.position(&self.shown()).unwrap_or(0), self.current().cloned());
+        self.machines[machine].apply(event);
+        self.rows = self.machines.iter().flat_map(rows_of).collect();
+        self.rows.sort_by_cached_key(|row| (Group::of(row), Reverse(active_at(row)), row.slug.clone()));
+        if self.current().is_none() {
+            if before.is_some() { self.select(place) } else { self.select_best() }
         }
-        let before = self.position(&self.shown()).unwrap_or(0);
-        let mut rows = event.sessions.or(self.rows.take()).unwrap_or_default();
-        if let Some(row) = event.session {
-            rows.retain(|other| other.slug != row.slug);
-            rows.extend((event.event != WatchEventKind::Removed).then_some(row));
+        let has_changed = |before: &Row| {
+            let request = |row: &Row| asks(row).map(|asks| asks.id.clone());
+            self.current().is_none_or(|row| {
+                (&row.slug, &row.session_id) != (&before.slug, &before.session_id)
+                    || (request(before).is_some() && request(before) != request(row))
+            })
+        };
+        // Of several changes in a row, the person has seen only what was there before the first.
+        if before.as_ref().is_some_and(has_changed) {
+            let earlier = self.displaced.take().filter(|(_, at)| now < *at + REACTION);
+            self.displaced = earlier.map(|(row, _)| row).or(before).map(|row| (row, now));
         }
-        let order = |row: &Row| (Group::of(row), Reverse(active_at(row)));
-        rows.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| a.slug.cmp(&b.slug)));
-        self.rows = Some(rows);
-        if self.position(&self.shown()).is_none() {
-            if self.selected.is_some() { self.select(before) } else { self.select_best() }
+        if let Some(awaited) = self.awaited.take() {
+            self.go_to(awaited);
         }
+    }
+
+    /// Selects a session, now or once it is listed.
+    pub fn go_to(&mut self, slug: Slug) {
+        if self.rows.iter().any(|row| row.slug.as_ref() == Some(&slug)) {
+            (self.filter, self.selected, self.displaced) = (String::new(), Some(slug), None);
+        } else {
+            self.awaited = Some(slug);
+        }
+    }
+
+    /// After the screen was lent to another program, nothing of the old list is in the person's mind.
+    pub fn forget_displaced(&mut self) {
+        self.displaced = None;
     }
 
     pub fn filter(&self) -> &str {
@@ -86,7 +128,7 @@ impl Board {
 
     pub fn set_filter(&mut self, filter: String) {
         if filter != self.filter {
-            self.filter = filter;
+            (self.filter, self.displaced, self.awaited) = (filter, None, None);
             self.select_best();
         }
     }
@@ -97,6 +139,7 @@ impl Board {
     }
 
     pub fn step(&mut self, rows: isize) {
+        (self.displaced, self.awaited) = (None, None);
         self.select(self.position(&self.shown()).unwrap_or(0).saturating_add_signed(rows));
     }
 
@@ -104,17 +147,12 @@ impl Board {
         let shown = self.shown();
         self.selected = shown.get(position).or(shown.last()).and_then(|row| row.slug.clone());
     }
+}
 
-    pub fn choose(&mut self) {
-        self.chosen = self.attaching.is_none();
-    }
-
-    /// The session to attach to, once. An Enter that was typed ahead waits for the first snapshot.
-    pub fn take_choice(&mut self) -> Option<String> {
-        if !self.is_loaded() || !std::mem::take(&mut self.chosen) {
-            return None;
-        }
-        self.attaching = self.selected.clone().map(String::from);
-        self.attaching.clone()
-    }
+/// A machine in trouble keeps its rows, but nothing is claimed of what they do.
+fn rows_of(known: &Known) -> impl Iterator<Item = Row> {
+    known.rows.iter().cloned().map(|row| match known.trouble {
+        Some(_) => Row { status: Status::of(OFFLINE), waiting_for: None, long: None, ..row },
+        None => row,
+    })
 }

@@ -12,12 +12,10 @@ use ratatui::widgets::{
 use unicode_width::UnicodeWidthStr;
 
 use super::board::{Board, active_at, slug};
+use super::keys::{Keys, Mode};
 use crate::attention::{Group, shown_status, topic};
 use crate::output::{self, Tone};
 use crate::verbs::ls::memory;
-
-const KEYS: &str = "↑↓ move  Enter attach  Esc quit";
-const FILTER_KEYS: &str = "↑↓ move  Enter attach  Esc clear";
 
 /// With less height than this, the list has it all.
 const PREVIEW_ROWS: u16 = 10;
@@ -32,11 +30,11 @@ pub struct View {
     list_rows: u16,
 }
 
-fn fit(text: &str, columns: u16) -> String {
+pub fn fit(text: &str, columns: u16) -> String {
     cut(&harmless_line(text), columns.into())
 }
 
-fn width(text: &str) -> u16 {
+pub fn width(text: &str) -> u16 {
     text.width().try_into().unwrap_or(u16::MAX)
 }
 
@@ -50,7 +48,7 @@ impl View {
         self.list_rows.max(1) as isize
     }
 
-    fn style(&self, tone: Tone) -> Style {
+    pub fn style(&self, tone: Tone) -> Style {
         let (style, colour) = match tone {
             Tone::Good => (Style::new(), Color::Green),
             Tone::Active => (Style::new(), Color::Cyan),
@@ -62,10 +60,12 @@ impl View {
         if self.colour { style.fg(colour) } else { style }
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, board: &Board, now: u64) {
-        let [head, body, foot] = frame.area().layout(&Layout::vertical([
+    pub fn draw(&mut self, frame: &mut Frame, board: &Board, keys: &Keys, now: u64) {
+        let notices = self.notices(board, keys, frame.area().width);
+        let [head, body, told, foot] = frame.area().layout(&Layout::vertical([
             Constraint::Length(1),
             Constraint::Fill(1),
+            Constraint::Length((notices.len() as u16).min(frame.area().height / 3)),
             Constraint::Length(1),
         ]));
         let shown = board.shown();
@@ -87,7 +87,11 @@ impl View {
         if let Some(position) = position {
             self.preview(frame, preview, board, shown[position]);
         }
-        self.footer(frame, foot, board);
+        frame.render_widget(Paragraph::new(notices), told);
+        self.prompt(frame, foot, board, keys, position.map(|position| shown[position]));
+        if let Mode::Menu(row) = &keys.mode {
+            self.menu(frame, row.as_ref());
+        }
     }
 
     fn summary(&self, frame: &mut Frame, area: Rect, board: &Board, place: Option<(usize, usize)>) {
@@ -108,7 +112,7 @@ impl View {
     }
 
     /// The right side is left out where both do not fit.
-    fn two_sided(&self, frame: &mut Frame, area: Rect, left: Line, right: &str) {
+    pub fn two_sided(&self, frame: &mut Frame, area: Rect, left: Line, right: &str) {
         if left.width() + right.width() + 2 <= area.width.into() {
             frame.render_widget(
                 Line::from(Span::styled(right, self.style(Tone::Quiet))).right_aligned(),
@@ -120,10 +124,10 @@ impl View {
 
     fn list(&mut self, frame: &mut Frame, area: Rect, board: &Board, shown: &[&Row], now: u64) {
         if shown.is_empty() {
-            let text = match (board.is_loaded(), board.all()) {
-                (false, _) => "",
-                (true, []) => "  No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`.",
-                (true, _) => "  No session matches.",
+            let text = match board.all() {
+                [] if board.troubles().next().is_some() => "",
+                [] => "  No sessions. Ctrl-o starts one.",
+                _ => "  No session matches.",
             };
             return frame.render_widget(text, area);
         }
@@ -188,17 +192,6 @@ impl View {
             .collect();
         frame.render_widget(Paragraph::new(lines).block(block), area);
     }
-
-    fn footer(&self, frame: &mut Frame, area: Rect, board: &Board) {
-        let attaching = board.attaching.as_ref().map(|slug| format!("attaching to {slug}…"));
-        if let Some(notice) = attaching.as_ref().or(board.refusal.as_ref()).or(board.trouble.as_ref()) {
-            let tone = if attaching.is_some() { Tone::Active } else { Tone::Bad };
-            return frame.render_widget(Span::styled(fit(notice, area.width), self.style(tone)), area);
-        }
-        let typed = format!("Filter: {}", fit(board.filter(), area.width.saturating_sub(9)));
-        frame.set_cursor_position((area.x + width(&typed).min(area.width.saturating_sub(1)), area.y));
-        self.two_sided(frame, area, typed.into(), if board.filter().is_empty() { KEYS } else { FILTER_KEYS });
-    }
 }
 
 /// The end of a screen. Claude Code leaves a gap between the conversation and its input box, so blank lines go first.
@@ -214,10 +207,13 @@ fn last_lines(screen: &str, rows: usize) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Instant;
+
     use ratatui::Terminal;
     use ratatui::backend::TestBackend;
     use serde_json::json;
 
+    use super::super::keys::{Action, Order};
     use super::*;
 
     #[test]
@@ -242,12 +238,15 @@ mod tests {
                     "waitingFor": text(), "age": "", "request": text(), "title": text()})
             };
             let sessions: Vec<_> = (0..count).map(row).collect();
-            let mut board = Board::default();
+            let mut board = Board::new(1);
             let event = json!({"subscription": 1, "event": "snapshot", "sessions": sessions});
-            board.apply(serde_json::from_value(event).unwrap());
+            board.apply(0, serde_json::from_value(event).unwrap(), Instant::now());
             board.screen = board.selected.clone().map(|slug| (slug.into(), text()));
+            let order = Order { action: Action::Send, row: board.all().first().cloned(), text: text() };
+            let mode = if count % 2 == 0 { Mode::Typing(order) } else { Mode::Menu(order.row) };
+            let keys = Keys { mode, notice: Some((Tone::Bad, text())), ..Keys::default() };
             let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
-            terminal.draw(|frame| View::new(true).draw(frame, &board, 0)).unwrap();
+            terminal.draw(|frame| View::new(true).draw(frame, &board, &keys, 0)).unwrap();
             for cell in terminal.backend().buffer().content() {
                 assert_eq!(harmless_line(cell.symbol()), cell.symbol());
             }
