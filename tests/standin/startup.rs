@@ -112,7 +112,13 @@ fn is_trusted() -> bool {
 fn main_repository() -> Option<PathBuf> {
     let arguments = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
     let output = Command::new("git").args(arguments).output().ok()?;
-    Some(Path::new(String::from_utf8_lossy(&output.stdout).trim_end()).parent()?.to_owned())
+    let common = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim_end());
+    // A bare repository is trusted under its own git directory.
+    if common.ends_with(".git") {
+        common.parent().map(Path::to_owned)
+    } else {
+        common.exists().then_some(common)
+    }
 }
 
 fn ask_for_trust(terminal: &mut Terminal) {

@@ -84,10 +84,11 @@ pub fn is_activation_script(file: &Path) -> bool {
 /// What else a venv is made with, named from its top.
 pub fn is_venv_bookkeeping(file: &Path) -> bool {
     let name = file.to_string_lossy();
-    let is_interpreter = |name: &str| name.chars().all(|c| c.is_ascii_digit() || c == '.');
+    // virtualenv gives these programs more names than their packages list, such as `pip-3.12`.
+    let program = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     ["pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", "bin/deactivate.bat", "bin/pydoc.bat"]
         .contains(&&*name)
-        || name.strip_prefix("bin/python").is_some_and(is_interpreter)
+        || ["bin/python", "bin/pip", "bin/wheel"].contains(&program)
         || ["/_virtualenv.py", "/_virtualenv.pth", ".virtualenv", ".pyc"]
             .iter()
             .any(|end| name.ends_with(end))
@@ -129,6 +130,15 @@ mod tests {
         ] {
             let latest = latest_by_installer(stamp, 0, || builds, written);
             assert_eq!(written <= latest, is_installed, "{stamp:?} {builds} {written}");
+        }
+    }
+
+    #[test]
+    fn a_venv_is_made_with_few_files() {
+        for (file, expected) in
+            [("bin/python3.12", true), ("bin/pip-3.12", true), ("bin/pipeline", false), ("notes", false)]
+        {
+            assert_eq!(is_venv_bookkeeping(file.as_ref()), expected, "{file}");
         }
     }
 
