@@ -32,7 +32,16 @@ pub struct Caller {
     pub umask: Option<u32>,
 }
 
+/// Variables that differ from one shell to the next and change no answer.
+const INCIDENTAL: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "TMUX_PANE"];
+
 impl Caller {
+    /// Whether the two have the same variables, but for those that change no answer.
+    pub fn has_environment_of(&self, other: &Self) -> bool {
+        let matters = |(name, _): &(&String, &String)| !INCIDENTAL.contains(&name.as_str());
+        std::ptr::eq(self, other) || self.env.iter().filter(matters).eq(other.env.iter().filter(matters))
+    }
+
     /// The caller and its ancestors within its own pane.
     pub fn lineage(&self) -> impl Iterator<Item = Process> + use<> {
         self.pid.and_then(Process::get).into_iter().flat_map(|caller| caller.lineage_in_pane())
@@ -71,14 +80,13 @@ pub type AfterReply = Box<dyn FnOnce(&Context) + Send>;
 #[derive(Clone, Copy)]
 pub enum Slot {
     Ghq,
-    Exiting,
     LoginShell,
     Deadline,
     Ticket,
 }
 
 impl Slot {
-    const COUNT: usize = 5;
+    const COUNT: usize = 4;
 }
 
 /// One request's view of the world. Nothing in it outlives the request.

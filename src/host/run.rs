@@ -14,7 +14,7 @@ use anyhow::Context as _;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::context::{Context, Slot};
+use super::context::Context;
 use super::throttle::Turn;
 use super::{clock, deadline, files, system};
 use crate::api::{Code, Error, Result};
@@ -129,7 +129,17 @@ impl Run {
     }
 
     /// Starts the program, so that other work can go on while it runs.
-    pub fn start(mut self) -> Result<Running> {
+    pub fn start(self) -> Result<Running> {
+        let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        self.spawn(stdin)
+    }
+
+    /// Starts a program whose input is still to come, through [`Running::ask`].
+    pub fn start_waiting(self) -> Result<Running> {
+        self.spawn(Stdio::piped())
+    }
+
+    fn spawn(mut self, stdin: Stdio) -> Result<Running> {
         if self.is_without_terminal {
             // SAFETY: `setsid` may be called in the child of a fork.
             unsafe { self.command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
@@ -141,7 +151,6 @@ impl Run {
         // started in between would keep it open.
         static STARTING: Mutex<()> = Mutex::new(());
         let _alone = system::is_mac().then(|| STARTING.lock());
-        let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
         let child = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let child = child.with_context(|| format!("cannot run {}", self.name))?;
         Ok(Running {
@@ -187,17 +196,21 @@ impl Running {
         self.wait()
     }
 
-    /// As [`Self::finish`], but once the program has printed `last_words` it has succeeded. Its exit,
-    /// which takes a tenth of a short program's time, is then seen to after the reply.
-    pub fn finish_at(mut self, context: &Context, last_words: &'static str) -> Result<Output> {
-        self.last_words = Some(last_words.as_bytes());
-        let output = self.wait()?;
-        Exiting::of(context).collect();
-        Exiting::of(context).0.lock().unwrap().push(self);
-        Ok(output)
+    /// Gives the program its input, and takes it to have succeeded once it has printed `last_words`.
+    /// Its time limit begins anew, as this request's.
+    pub fn ask(&mut self, context: &Context, input: &str, last_words: &'static str) -> Result<Output> {
+        (self.input, self.last_words) = (input.into(), Some(last_words.as_bytes()));
+        let (limit, allowance) = (limit(context), deadline::allowance(context));
+        (self.began, self.limit, self.is_callers_limit) =
+            (Instant::now(), limit.min(allowance), allowance < limit);
+        self.wait()
     }
 
-    fn has_exited(&mut self) -> bool {
+    pub fn close_input(&mut self) {
+        self.child.stdin = None;
+    }
+
+    pub fn has_exited(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
@@ -272,28 +285,5 @@ impl Drop for Running {
                 clock::until(EXIT_LIMIT, || self.has_exited());
             }
         }
-    }
-}
-
-/// The programs of one request that have said all that they had to, and have yet to exit.
-#[derive(Default)]
-pub struct Exiting(Mutex<Vec<Running>>);
-
-impl Exiting {
-    pub fn of(context: &Context) -> &Self {
-        context.kept(Slot::Exiting, Self::default)
-    }
-
-    /// Clears away those that have exited, and tells whether that was all of them.
-    pub fn collect(&self) -> bool {
-        let mut programs = self.0.lock().unwrap();
-        programs.retain_mut(|program| !program.has_exited());
-        programs.is_empty()
-    }
-}
-
-impl Drop for Exiting {
-    fn drop(&mut self) {
-        clock::until(EXIT_LIMIT, || self.collect());
     }
 }

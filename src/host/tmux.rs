@@ -1,8 +1,12 @@
 //! The caller's tmux server. Panes are always named by id, since tmux matches names by prefix.
 
+mod standby;
+
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use self::standby::Route;
 use super::context::Context;
 use super::process::{self, Process};
 use super::run::{Output, Run};
@@ -89,15 +93,32 @@ pub fn source(context: &Context, script: String) -> Result<String> {
 }
 
 pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
+    // tmux runs each command only if the one before it has succeeded.
+    const COMMANDS: [&[&str]; 3] = [
+        &["list-panes", "-a", "-F", pane::FORMAT],
+        &["display-message", "-p", "#{pane_tty}"],
+        &["display-message", "-p", END.trim_ascii()],
+    ];
+    static SCRIPT: LazyLock<String> = LazyLock::new(|| COMMANDS.map(shell_line).join(" ; ") + "\n");
     let began = Instant::now();
     loop {
-        // tmux runs the second command only if the first has succeeded.
-        let commands =
-            [&["list-panes", "-a", "-F", pane::FORMAT], &["display-message", "-p", END.trim()][..]];
-        let running = command(context, &commands)?.start();
-        let output = running.and_then(|running| running.finish_at(context, END)).map_err(failed)?;
-        if output.status.success() || has_no_sessions(&output) {
-            return Ok(pane::parse(&output.text()));
+        let route = Route::of(context);
+        let waiting = route.as_ref().and_then(standby::take);
+        let input = if waiting.is_some() { SCRIPT.as_str() } else { "" };
+        let mut client = waiting.map_or_else(|| command(context, &COMMANDS)?.start(), Ok).map_err(failed)?;
+        let output = client.ask(context, input, END).map_err(failed)?;
+        if output.stdout.ends_with(END.as_bytes()) || (output.status.success() && input.is_empty()) {
+            let text = output.text();
+            let terminal = text.lines().nth_back(1).unwrap_or_default();
+            standby::follow(context, client, route, terminal.as_ref());
+            return Ok(pane::parse(&text));
+        }
+        // Whatever became of a client that had been waiting, a new one tells how things are now.
+        if !input.is_empty() {
+            continue;
+        }
+        if has_no_sessions(&output) {
+            return Ok(Vec::new());
         }
         // A server that is exiting hangs up for a moment. One of another release may do so for good.
         if !["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {

@@ -14,7 +14,6 @@ use crate::host::changes::Changes;
 use crate::host::claude::registry;
 use crate::host::clock;
 use crate::host::context::Context;
-use crate::host::run::Exiting;
 use crate::session::listing;
 
 /// How often to see whether anyone still listens.
@@ -73,7 +72,6 @@ impl Watch<'_> {
             let directories = registry::directories(self.context);
             directories.iter().for_each(|directory| changes.watch(directory));
             let paths = changes.wait(due.saturating_duration_since(Instant::now()).min(TICK));
-            Exiting::of(self.context).collect();
             if !self.is_heard() {
                 return;
             }

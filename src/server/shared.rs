@@ -14,9 +14,6 @@ use crate::host::context::Caller;
 /// How long to wait for the round before. One that hangs must not hold up the others.
 const PATIENCE: Duration = Duration::from_millis(200);
 
-/// Variables that differ from one shell to the next and change no answer.
-const INCIDENTAL: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "TMUX_PANE"];
-
 struct Round {
     method: String,
     params: Option<String>,
@@ -26,11 +23,8 @@ struct Round {
 
 impl Round {
     fn asks_the_same(&self, other: &Self) -> bool {
-        fn env(caller: &Caller) -> impl Iterator<Item = (&String, &String)> {
-            caller.env.iter().filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()))
-        }
         (&self.method, &self.params, &self.caller.cwd) == (&other.method, &other.params, &other.caller.cwd)
-            && env(&self.caller).eq(env(&other.caller))
+            && self.caller.has_environment_of(&other.caller)
     }
 }
 

@@ -6,7 +6,6 @@ use crate::host::claude::registry::Claude;
 use crate::host::claude::turns::Followed;
 use crate::host::claude::typing::{self, DRAWING_MS};
 use crate::host::context::Context;
-use crate::host::run::Exiting;
 use crate::host::{clock, deadline, tmux};
 use crate::rules::input_box::InputBox;
 use crate::rules::pane::{self, Dialog, Pane};
@@ -52,7 +51,6 @@ pub fn nap<T>(
 ) -> Result<T> {
     let left = deadline::left(context).unwrap_or(TICK);
     let woken = sleep(TICK.min(left));
-    Exiting::of(context).collect();
     let (code, cause) = match () {
         () if left.is_zero() => (Code::Timeout, "timed out"),
         () if context.is_abandoned() => (Code::Server, "the server was told to stop"),

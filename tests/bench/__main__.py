@@ -3,9 +3,10 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, launching, listing, load, past, talking, worktrees
+from . import cleaning, launching, listing, load, pace, past, talking, worktrees
 
 PARTS = {
+    "pace": pace.run,
     "listing": listing.listings,
     "methods": listing.methods,
     "load": load.run,

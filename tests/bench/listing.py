@@ -35,14 +35,9 @@ def listings():
         for size in SIZES:
             grow(world, size)
             give_transcripts(world)
-            rpc = world.rpc()
             calls = {
                 ("The floor", ""): floor(world),
-                ("`ls` on an open connection", "1.2×"): request(rpc, "ls"),
-                ("`ccs ls --json`, server up", "1.5×"): command(world, "ccs", "ls", "--json"),
-                ("the same, server not yet running", "2.5×"): cold(world, "ccs", "ls", "--json"),
-                ("`ccs ls -l`, 50 MB transcripts", "3×"): command(world, "ccs", "ls", "-l"),
-                ("the same, server not yet running ", ""): cold(world, "ccs", "ls", "-l"),
+                ("`ccs ls -l`, server not running", ""): cold(world, "ccs", "ls", "-l"),
                 ("`ccs hub up --quiet`", "2×"): command(world, "ccs", "hub", "up", "--quiet"),
                 ("`ccs hub status`", "2×"): command(world, "ccs", "hub", "status"),
                 ("Completing a slug", "3.5×"): clients.completion(world),
@@ -64,10 +59,8 @@ def listings():
             columns.append(
                 {**column, ("Peer: `claude agents --json`", ""): ratio(peer["peer"], peer["floor"])}
             )
-    rows = [
-        [name.strip(), *(column[name, target] for column in columns), target] for name, target in columns[0]
-    ]
-    table("Listing, as ratios to the floor", ["Sessions", *SIZES, "Target"], rows)
+    rows = [[name, *(column[name, target] for column in columns), target] for name, target in columns[0]]
+    table("Other calls that list, as ratios to the floor", ["Sessions", *SIZES, "Target"], rows)
 
 
 def calls_on(slug, path):
