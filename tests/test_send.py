@@ -1,15 +1,15 @@
 """`send` delivers one message as the user's own words, or types nothing."""
 
-import json
 import os
 import random
 import signal
+import time
 
 import pytest
 
 from support.basics import parallel, until
 from support.rpc import RpcError
-from support.talking import QUESTION, begin, hold, start
+from support.talking import QUESTION, begin, hold, prompt_hook, start
 
 
 def refusal(world, text="hello", **params):
@@ -21,13 +21,6 @@ def refusal(world, text="hello", **params):
 def paused_send(world, step, text):
     """Start a send that stops at `step`, and return a function that lets it finish."""
     return world.paused(step, "send", "api", "--", text).finish
-
-
-def prompt_hook(world, command):
-    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
-    world.write(
-        ".claude/settings.json", json.dumps({"hooks": hooks, "permissions": {"defaultMode": "default"}})
-    )
 
 
 def test_words_a_file_and_stdin(either):
@@ -227,8 +220,12 @@ def test_what_a_dead_claude_had_not_read_does_not_reach_the_shell(world):
     world.type("api", "\ntouch ran\n" * 2000)
     world.kill(pid)
     until(lambda: world.ls()["api"]["status"] == "stopped")
-    world.type("api", "touch later")
-    until(lambda: os.path.exists(f"{session['path']}/later"))
+    # This is thrown away too, until there has been a pause.
+    until(
+        lambda: (
+            world.type("api", "touch later") or time.sleep(0.5) or os.path.exists(f"{session['path']}/later")
+        )
+    )
     assert not os.path.exists(f"{session['path']}/ran")
 
 

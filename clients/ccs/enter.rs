@@ -10,6 +10,7 @@ use ccs::api::{Code, Error};
 use ccs::host::{clock, tmux};
 use ccs::rules::environment::OF_THE_PANE;
 use ccs::rules::launch::{ENTERING, Handover};
+use ccs::rules::pane::EXITED_OPTION;
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 /// A new session's pane starts a moment before tmux has been told its variables.
@@ -25,6 +26,14 @@ fn handover(tmux: &OsString, patience: Duration) -> Option<Handover> {
             .output();
         serde_json::from_slice(&shown.ok()?.stdout).ok().filter(|handover: &Handover| handover.id == *id)
     })
+}
+
+/// From here on, tmux refuses whatever a sender still means to type for claude.
+fn announce_exit(tmux: &OsString) {
+    let Some(pane) = std::env::var_os("TMUX_PANE") else { return };
+    let mut command = Command::new(tmux);
+    command.args(["set-option", "-p", "-t"]).arg(pane).args([EXITED_OPTION, &std::process::id().to_string()]);
+    let _ = command.output();
 }
 
 /// Throws away what was typed for a claude that died before reading it, which the shell would run.
@@ -50,7 +59,10 @@ pub fn run(words: &[OsString]) -> Error {
     let Some((tmux, words)) = words.split_first() else {
         return Code::Usage.error("`ccs enter` is for the panes that ccs starts");
     };
-    words.is_empty().then(discard_input);
+    if words.is_empty() {
+        announce_exit(tmux);
+        let _ = discard_input();
+    }
     let handover = handover(tmux, if words.is_empty() { Duration::ZERO } else { PATIENCE });
     let shell = handover.as_ref().and_then(|handover| handover.env.get("SHELL")).map(OsString::from);
     let shell = shell.or_else(|| std::env::var_os("SHELL")).filter(|shell| !shell.is_empty());
@@ -71,6 +83,11 @@ pub fn run(words: &[OsString]) -> Error {
                 .error("tmux does not have the session's variables")
                 .hint("start the session again");
         }
+    }
+    // The script runs this in the background, where a shell has these signals ignored.
+    for signal in [libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: the default action is no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
     let error = command.exec();
     // The pane stays open whatever has become of the user's shell.

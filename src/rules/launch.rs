@@ -93,15 +93,24 @@ pub fn script(
     command: &str,
 ) -> String {
     let (client, tmux, place) = (shell_path(client), shell_path(tmux), shell_path(place));
-    // The trap keeps Ctrl-C at a dialog from closing the pane along with claude.
+    // One trap keeps Ctrl-C at a dialog from closing the pane along with claude. Another lets claude
+    // go on after Ctrl-Z, as there is no shell to type `fg` in. A trap runs at once only during `wait`.
     format!(
         r#"rm -f -- "$0"
 export {ENTERING}={id}
 find_ccs() {{ ccs={client}; [ -x "$ccs" ] || ccs=$(command -v ccs); }}
-enter() {{ find_ccs; "$ccs" enter {tmux} "$@"; }}
+enter() {{
+  find_ccs
+  trap is_hung_up=1 HUP
+  {{ "$ccs" enter {tmux} "$@" <&3 3<&- & }} 3<&0
+  while wait $!; [ $? -gt 128 ] && kill -0 $! 2>/dev/null; do :; done
+  trap hung_up HUP
+  [ -z "$is_hung_up" ] || hung_up
+}}
 hung_up() {{ find_ccs; CCS_TMUX_BIN={tmux} CCS_LAUNCHED_FILE={records} "$ccs" hook --hung-up; exit; }}
 trap hung_up HUP
 trap : INT QUIT
+trap 'kill -CONT 0' TSTP
 cd -- {place} && {command}
 find_ccs && exec "$ccs" enter {tmux}
 exec "${{SHELL:-/bin/sh}}"

@@ -170,7 +170,8 @@ impl<'a> Sending<'a> {
                 return Ok(Some(view));
             }
             // claude may have read text that it has yet to draw. A space shows only together with that.
-            if !keyboard.enter(&view, &[Input::Paste(" ".into())], None)? || !has_taken_in(keyboard, followed)
+            if !keyboard.enter(&view, &[Input::Paste(" ".into())], None)?
+                || !has_taken_in(keyboard, followed, &self.message.text)
             {
                 return Ok(None);
             }
@@ -222,7 +223,7 @@ impl<'a> Sending<'a> {
             if index > 0 {
                 failpoint::reach("send-batch");
             }
-            let is_typed = (index == 0 || has_taken_in(keyboard, followed))
+            let is_typed = (index == 0 || has_taken_in(keyboard, followed, &self.message.text))
                 && keyboard.enter(seen, batch, token).map_err(|error| error.delivered(None))?;
             match (is_typed, index) {
                 (true, _) => {}
@@ -235,7 +236,7 @@ impl<'a> Sending<'a> {
 }
 
 /// Waits until claude has read all that was typed, and tells whether it is still at its box with that.
-fn has_taken_in(keyboard: &Keyboard, followed: &Followed) -> bool {
+fn has_taken_in(keyboard: &Keyboard, followed: &Followed, text: &str) -> bool {
     let mut was_drained = false;
     let verdict = || {
         let view = keyboard.view().ok();
@@ -244,7 +245,8 @@ fn has_taken_in(keyboard: &Keyboard, followed: &Followed) -> bool {
         // tmux refills the terminal as claude empties it, so it must be empty on both sides of a tmux call.
         let is_drained = !view.has_unread_input();
         let is_settled = std::mem::replace(&mut was_drained, is_drained) && is_drained;
-        (is_settled && view.shown.state == InputBox::Draft).then_some(true)
+        (is_settled && (view.shown.state == InputBox::Draft || view.shown.holds_part_of(text)))
+            .then_some(true)
     };
     clock::poll(BATCH_PATIENCE, verdict) == Some(true)
 }

@@ -190,7 +190,7 @@ impl Interrupter<'_> {
                 break;
             }
             // A prompt may be interrupted before it is written down, and a shell command always is.
-            let prompt = (shown.state == InputBox::Draft).then(|| self.prompt(target)).flatten();
+            let prompt = (!shown.state.takes_a_message()).then(|| self.prompt(target)).flatten();
             if let Some(prompt) = prompt.filter(|prompt| shown.holds_part_of(prompt)) {
                 failpoint::reach("interrupt-returned");
                 rest::note(self.context, &self.followed.claude);

@@ -110,8 +110,8 @@ impl<'a> Keyboard<'a> {
     fn refusal(&self, view: &View) -> Error {
         let slug = &self.session.slug;
         let (cause, remedy) = match view.shown.state {
-            InputBox::Draft => ("has a draft in its input box", "finish or clear that"),
             _ if view.shown.is_suspended() => ("was suspended with Ctrl-Z", "run `fg` in its shell"),
+            InputBox::Draft => ("has a draft in its input box", "finish or clear that"),
             _ => ("does not show its plain input box", "close what it shows"),
         };
         let screen = tmux::screen(self.context, &self.session.pane.id).unwrap_or_default();
@@ -134,9 +134,9 @@ impl<'a> Keyboard<'a> {
         if !view.shown.holds_part_of(text) {
             return Ok(false);
         }
-        let (began, mut presses) = (Instant::now(), 2 * view.shown.inside.lines().count());
+        let (began, mut presses) = (Instant::now(), 2 * view.shown.inside.lines().count().max(1));
         let is_at_dialog = || followed.current().is_none_or(|entry| entry.waiting_for.is_some());
-        while view.shown.state == InputBox::Draft && began.elapsed() < ERASING {
+        while !view.shown.state.takes_a_message() && began.elapsed() < ERASING {
             if is_at_dialog() || !self.press(&view, self.keymap.erase().repeat(presses))? {
                 return Ok(false);
             }

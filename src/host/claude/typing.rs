@@ -73,10 +73,15 @@ fn capture(pane: &Pane) -> [&str; 5] {
 pub fn view(context: &Context, pane: &Pane) -> Result<View> {
     let facts =
         format!("#{{pane_mode}}#{{session_attached}} #{{pane_height}} #{{pane_tty}} #{{{SUBMITTED}}}");
-    let format = format!("{} {facts} {}", blocked(pane), circumstances());
+    let format = format!("#{{cursor_x}} {} {facts} {}", blocked(pane), circumstances());
     let printed = tmux::run(context, &[&capture(pane), &["display-message", "-p", "-t", &pane.id, &format]])?;
     let (screen, facts) = printed.trim_end().rsplit_once('\n').unwrap_or_default();
-    let mut facts = facts.splitn(6, ' ');
+    let mut facts = facts.splitn(7, ' ');
+    let mut shown = Shown::of(screen);
+    // A shell's prompt differs from the box of screen reader mode only by the space before the cursor.
+    if facts.next() != Some("1") && shown.inside == "$" {
+        shown.state = InputBox::Absent;
+    }
     let word =
         |text: Option<&str>| text.unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "");
     Ok(View {
@@ -86,7 +91,7 @@ pub fn view(context: &Context, pane: &Pane) -> Result<View> {
         terminal: facts.next().unwrap_or_default().to_owned(),
         submitted: word(facts.next()),
         circumstances: word(facts.next()),
-        shown: Shown::of(screen),
+        shown,
     })
 }
 

@@ -28,7 +28,9 @@ pub fn shown(screen: &str) -> Shown {
     // An indented footer belongs to an ordinary box, below which a shell has taken over.
     let names_mode =
         |at: &usize| !lines[*at].starts_with(' ') && MODES.iter().any(|mode| lines[*at].contains(mode));
-    let Some(start) = (end.saturating_sub(NOTICES)..end).rev().find(names_mode) else { return absent() };
+    // After a tall draft has been erased, the box is all that is left.
+    let start = (end.saturating_sub(NOTICES)..end).rev().find(names_mode).or((lines == ["$"]).then_some(0));
+    let Some(start) = start else { return absent() };
     let (inside, footer) = (lines[end..].join("\n"), lines[start..end].join("\n"));
     let state = match inside.as_str() {
         _ if footer.contains("search prompt") || footer.contains("no matching") => return absent(),
@@ -49,6 +51,7 @@ mod tests {
     fn screens() {
         for (screen, expected) in [
             ("claude: hi\nmanual mode on\neffort: medium\n$\n\n", InputBox::Empty),
+            ("$\n\n", InputBox::Empty),
             ("accept edits on\n$", InputBox::Empty),
             ("manual mode on\neffort: medium  ·  draft stashed\n$", InputBox::Stashed),
             ("manual mode on\n$\u{a0} draft", InputBox::Draft),

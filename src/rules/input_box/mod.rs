@@ -11,6 +11,9 @@ use cells::{Row, rows, text};
 /// In a narrower pane, Claude Code has no room for the word that tells of a stashed draft.
 const STASH_COLUMNS: usize = 14;
 
+/// Less than this may be a shell's prompt.
+const TALL_DRAFT_BYTES: usize = 8;
+
 /// What a pane shows where the input box should be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InputBox {
@@ -60,8 +63,13 @@ impl Shown {
     pub fn holds_part_of(&self, text: &str) -> bool {
         let bare =
             |text: &str| text.chars().filter(|c| c.is_ascii_graphic() || c.is_alphanumeric()).collect();
-        let inside = self.inside.strip_prefix(['❯', '!', '$']).unwrap_or(&self.inside);
-        let (whole, visible): (String, String) = (bare(text), bare(inside));
+        let whole: String = bare(text);
+        // In screen reader mode, a tall draft fills the screen and leaves nothing of the box.
+        if self.state == InputBox::Absent {
+            let visible: String = bare(&self.above);
+            return visible.len() >= TALL_DRAFT_BYTES && whole.contains(&visible);
+        }
+        let visible: String = bare(self.inside.strip_prefix(['❯', '!', '$']).unwrap_or(&self.inside));
         self.state == InputBox::Draft
             && (whole.contains(&visible) || between_pastes(&visible).all(|piece| whole.contains(piece)))
     }
