@@ -93,6 +93,15 @@ def test_gc_shows_what_is_saved_and_removes_it_only_by_name(world):
     assert_gone(world, repo, 0)
 
 
+def test_after_a_reboot_the_session_need_not_be_restored_first(world):
+    repo, _ = busy_worktree(world)
+    world.talk("api--fix", "hello")
+    world.reboot()
+    world.ccs("discard", "api--fix", "--yes").ok()
+    assert "api--fix" not in world.ccs("restore", "--last", "--yes").ok().out
+    assert_gone(world, repo, 1)
+
+
 def test_the_users_own_branch_stays(world):
     repo = repository(world)
     tip = world.commit(path := world.worktree(repo, "mine"), {"x": "x"})

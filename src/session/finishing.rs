@@ -11,10 +11,10 @@ use super::target::Checkout;
 use crate::api::gc::{GcItem, GcKind};
 use crate::api::{Code, Result};
 use crate::host::context::Context;
-use crate::host::failpoint;
 use crate::host::git::{Repository, Worktree};
+use crate::host::{failpoint, records};
 use crate::rules::gc::Disposal;
-use crate::rules::record::Fate;
+use crate::rules::record::{self, Fate};
 use crate::rules::stake::Accepts;
 use crate::rules::text::shell_path;
 use crate::worktree::discarded::Discarded;
@@ -163,6 +163,9 @@ impl<'a> Finishing<'a> {
         failpoint::reach(&format!("{}-ended", self.ending.verb));
         let finished =
             remove_worktree(&Request::for_the_caller(context), &hold, &self.checkout, purpose, item)?;
+        if !worktree.path.exists() {
+            context.or_warn(dismiss_interrupted(context, &worktree.path));
+        }
         if context.caller.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(&worktree.path))
             && !worktree.path.exists()
         {
@@ -171,4 +174,14 @@ impl<'a> Finishing<'a> {
         }
         Ok(finished)
     }
+}
+
+/// A session that a reboot took down has no place to come back to now, so `restore --last` must not try.
+fn dismiss_interrupted(context: &Context, place: &Path) -> Result<()> {
+    let all = records::launched(context)?;
+    let here = record::interrupted(&all, records::is_alive)
+        .into_iter()
+        .filter(|record| record.path.starts_with(place));
+    let conversations: Vec<_> = here.map(|record| (&record.id, record.path.as_path())).collect();
+    if conversations.is_empty() { Ok(()) } else { records::dismiss(context, &conversations) }
 }

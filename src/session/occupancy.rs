@@ -27,23 +27,23 @@ use crate::session::restorable;
 pub struct Request<'a> {
     pub context: &'a Context,
     restorable: OnceLock<Result<RestorePlan>>,
-    /// The caller's own command, and the shells that wait for it, keep no directory.
-    spares_caller: bool,
+    /// The caller is done with the directory, so neither their own command nor a session that is down keeps it.
+    is_named: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, restorable: OnceLock::new(), spares_caller: false }
+        Self { context, restorable: OnceLock::new(), is_named: false }
     }
 
     /// For a caller who has named the directory, and may well be in it.
     pub fn for_the_caller(context: &'a Context) -> Self {
-        Self { spares_caller: true, ..Self::new(context) }
+        Self { is_named: true, ..Self::new(context) }
     }
 
     /// The caller, the rest of its pipeline, and the shells directly above it.
     fn callers(&self, all: &[Process]) -> Vec<u32> {
-        let mut lineage = self.context.caller.lineage().filter(|_| self.spares_caller);
+        let mut lineage = self.context.caller.lineage().filter(|_| self.is_named);
         let Some(caller) = lineage.next() else { return Vec::new() };
         let group = |process: &Process| getpgid(Some(Pid::from_raw(process.pid as i32)?)).ok();
         let beside = all.iter().filter(|other| {
@@ -200,7 +200,9 @@ impl<'a> Occupancy<'a> {
                 format!("end it with `ccs kill {}`", shell_word(&session.slug)),
             ));
         }
-        if self.interrupted.iter().any(|place| is_inside(place)) || self.went_down_unrecorded(directory) {
+        let awaits_restore =
+            || self.interrupted.iter().any(|place| is_inside(place)) || self.went_down_unrecorded(directory);
+        if !self.request.is_named && awaits_restore() {
             let hint =
                 "bring it back with `ccs restore --last --yes`, or dismiss it in `ccs restore --last --pick`";
             return Some(Disposal::keep(

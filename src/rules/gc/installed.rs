@@ -75,7 +75,7 @@ pub fn recorded<'a>(site: &'a Path, record: &'a str) -> impl Iterator<Item = (Pa
 /// The scripts that a venv is made with, in one go. People add their own variables to them.
 pub fn is_activation_script(file: &Path) -> bool {
     let name = file.to_string_lossy().to_lowercase();
-    let ending = name.strip_prefix("bin/activate");
+    let ending = name.strip_prefix("bin/activate").or(name.strip_prefix("bin/deactivate"));
     ending.is_some_and(|ending| {
         ["", ".csh", ".fish", ".nu", ".ps1", ".bat", ".xsh", "_this.py"].contains(&ending)
     })
@@ -86,8 +86,7 @@ pub fn is_venv_bookkeeping(file: &Path) -> bool {
     let name = file.to_string_lossy();
     // virtualenv gives these programs more names than their packages list, such as `pip-3.12`.
     let program = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    ["pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", "bin/deactivate.bat", "bin/pydoc.bat"]
-        .contains(&&*name)
+    ["pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", "bin/pydoc.bat"].contains(&&*name)
         || ["bin/python", "bin/pip", "bin/wheel"].contains(&program)
         || ["/_virtualenv.py", "/_virtualenv.pth", ".virtualenv", ".pyc"]
             .iter()
