@@ -83,6 +83,8 @@ def test_no_copy_of_the_prompt_stays_behind(world):
     world.new("--tmp", "--", "s3cret words")
     until(world.messages)
     files = [path for path in find(world.root, "*") if path.is_file() and not path.is_symlink()]
+    # A second link to the transcript is no copy.
+    files = [path for path in files if "kept" not in path.parts or path.stat().st_nlink == 1]
     holders = {path.relative_to(world.root).parts[:2] for path in files if b"s3cret" in path.read_bytes()}
     assert holders <= {("home", ".claude"), ("home", ".standin")}
     assert world.tmux("list-buffers") == ""

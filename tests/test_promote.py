@@ -130,7 +130,7 @@ def test_text_in_an_editor_or_the_stash_keeps_a_claude_from_being_ended(real):
     for key, shown in [("C-s", "stashed"), ("C-g", "the editor is open")]:
         real.keys(slug, key)
         real.expect(slug, shown)
-        real.ccs("promote", slug, "kept").fails(1, "would be lost")
+        real.ccs("promote", slug, "kept").fails(1, "was not ended")
         assert real.ccs("reap", "--idle", "1ms", "--yes", "--json").ok().json["items"][0]["outcome"] == "kept"
     # Outside the prefix, it is a claude that the user might want adopted.
     real.tmux("rename-session", "-t", f"=cc/{slug}:", "mine")

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -57,7 +57,7 @@ impl Output {
 
     pub fn error(&self) -> Error {
         let cause = Some(self.stderr.trim()).filter(|cause| !cause.is_empty());
-        Code::Fail.error(format!(
+        Code::CommandFailed.error(format!(
             "{} failed: {}",
             self.name,
             cause.map_or(self.status.to_string(), str::to_owned)
@@ -130,8 +130,7 @@ impl Run {
 
     /// Starts the program, so that other work can go on while it runs.
     pub fn start(self) -> Result<Running> {
-        let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
-        self.spawn(stdin)
+        self.spawn(Stdio::null())
     }
 
     /// Starts a program whose input is still to come, through [`Running::ask`].
@@ -139,7 +138,7 @@ impl Run {
         self.spawn(Stdio::piped())
     }
 
-    fn spawn(mut self, stdin: Stdio) -> Result<Running> {
+    fn spawn(mut self, mut stdin: Stdio) -> Result<Running> {
         if self.is_without_terminal {
             // SAFETY: `setsid` may be called in the child of a fork.
             unsafe { self.command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
@@ -151,8 +150,17 @@ impl Run {
         // started in between would keep it open.
         static STARTING: Mutex<()> = Mutex::new(());
         let _alone = system::is_mac().then(|| STARTING.lock());
-        let child = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let child = child.with_context(|| format!("cannot run {}", self.name))?;
+        let start = || {
+            let mut rest = None;
+            if !self.input.is_empty() {
+                (stdin, rest) = filled_pipe(&mut self.input)?;
+            }
+            let mut child =
+                self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            child.stdin = child.stdin.take().or(rest);
+            io::Result::Ok(child)
+        };
+        let child = start().with_context(|| format!("cannot run {}", self.name))?;
         Ok(Running {
             child,
             name: self.name,
@@ -174,6 +182,15 @@ impl Run {
     pub fn text(self) -> Result<String> {
         Ok(self.output()?.succeeded()?.text())
     }
+}
+
+/// A pipe that holds as much of the input as it can, and its other end if some is left. A program thus gets its
+/// input even if this process is killed as soon as it has started it.
+fn filled_pipe(input: &mut Vec<u8>) -> io::Result<(Stdio, Option<ChildStdin>)> {
+    let (reader, mut writer) = io::pipe()?;
+    rustix::io::ioctl_fionbio(&writer, true)?;
+    input.drain(..writer.write(input)?);
+    Ok((reader.into(), (!input.is_empty()).then(|| OwnedFd::from(writer).into())))
 }
 
 pub struct Running {
@@ -223,7 +240,9 @@ impl Running {
                 return Err(deadline::passed(&format!("{} has not finished", self.name)));
             }
             let message = format!("{} did not finish within {} s", self.name, self.limit.as_secs());
-            return Err(Code::Fail.error(message).hint("see why it hangs, or raise CCS_COMMAND_TIMEOUT"));
+            return Err(Code::CommandFailed
+                .error(message)
+                .hint("see why it hangs, or raise CCS_COMMAND_TIMEOUT"));
         };
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
         Ok(Output { status, stdout, stderr, name: std::mem::take(&mut self.name) })

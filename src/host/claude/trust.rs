@@ -23,7 +23,7 @@ fn key(place: &Path) -> [&str; 3] {
 }
 
 fn broken(file: &Path, cause: serde_json::Error) -> Error {
-    Code::Fail
+    Code::TrustStore
         .error(format!(
             "{} is not valid JSON of the expected shape ({cause}), and was left alone",
             file.display()
@@ -96,7 +96,9 @@ pub fn edit_shared(context: &Context, file: &Path, edit: impl Fn(&str) -> Option
 }
 
 fn overwritten(file: &Path) -> Error {
-    Code::Fail.error(format!("something keeps overwriting {}", file.display())).hint("run the command again")
+    Code::Changed
+        .error(format!("something keeps overwriting {}", file.display()))
+        .hint("run the command again")
 }
 
 fn lock_path(file: &Path) -> PathBuf {
@@ -143,9 +145,9 @@ impl SharedLock {
         match clock::poll(Duration::from_millis(2 * STALE_LOCK_MS), attempt) {
             Some(Ok(())) => Ok(Self(path)),
             Some(Err(error)) => Err(Code::Fail.error(format!("cannot create {}: {error}", path.display()))),
-            None => {
-                Err(Code::Fail.error(format!("{} stays held", path.display())).hint("run the command again"))
-            }
+            None => Err(Code::Locked
+                .error(format!("{} stays held", path.display()))
+                .hint("run the command again")),
         }
     }
 }
