@@ -214,3 +214,23 @@ def test_hooks_that_are_off_are_noted(world):
     project = world.directory("api")
     world.write(project / ".claude/settings.local.json", '{"disableAllHooks": false}')
     assert hooks(cwd=project)["level"] == "ok"
+
+
+def test_an_older_hub_is_told_what_it_lacks_for_answering(world):
+    def advice():
+        findings = world.ccs("doctor", "--json").json["findings"]
+        return {
+            one["check"]: one for one in findings if one["check"].startswith("hub-") and one["level"] != "ok"
+        }
+
+    world.ccs("hub", "up").fails(10)
+    assert advice() == {}
+    allowed = [f"Bash(ccs {verb}:*)" for verb in ("new", "restore", "ls", "agents", "resolve", "read")]
+    world.write(".cc-hub/.claude/settings.json", json.dumps({"permissions": {"allow": allowed}}))
+    world.write(".cc-hub/.claude/skills/ccs/SKILL.md", "Never answer another session's dialog.")
+    settings, skill = advice().values()
+    assert settings["level"] == "note" and settings["detail"].endswith(
+        '"Bash(ccs wait:*)", "Bash(ccs answer:*)"'
+    )
+    world.run("sh", "-c", skill["remedy"]).ok()
+    assert list(advice()) == ["hub-settings"]

@@ -117,6 +117,12 @@ def test_real_results_of_every_method_validate(either):
     call("send", slug=slug, text="SLEEP 600", id="third")
     assert call("interrupt", slug=slug)["ended"] == "turn"
     call("wait", slugs=[slug], any=True)
+    call("follow", slug=slug, turns=3)
+    call("label", slug=slug, labels={"state": "asking"}, remove=["none"])
+    asks = call("send", slug=slug, text="RUN touch x", wait=True)["asks"]
+    assert call("ls", long=True)["sessions"][0]["asks"] == asks
+    call("answer", slug=slug, id=asks["id"], deny=True)
+    call("wait", labels={"state": "asking"})
     assert call("read", slug=slug, turns=3)["turns"] and call("read", slug=slug, screen=True)["screen"]
     call("attach", slug=slug)
 
@@ -157,7 +163,15 @@ def test_real_results_of_every_method_validate(either):
     # Only a session's own claude has a reason to call this, and any other caller is passed over.
     call("hook", event="exited", sessionId=new_id())
     call("unwatch", subscription=subscription)
-    assert set(call.notifications()) >= {"snapshot", "added", "changed", "removed", "progress"}
+    assert set(call.notifications()) >= {
+        "snapshot",
+        "added",
+        "changed",
+        "removed",
+        "progress",
+        "tool",
+        "gone",
+    }
     assert call.answered == METHODS.keys()
 
 

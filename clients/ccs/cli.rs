@@ -34,6 +34,8 @@ enum Verb {
     Interrupt(interrupt::Args),
     Wait(wait::Args),
     Read(read::Args),
+    Answer(answer::Args),
+    Label(label::Args),
     Watch(watch::Args),
     Top(top::Args),
     Status(status::Args),
@@ -96,12 +98,21 @@ fn with_repeatable_flags(command: Command) -> Command {
     command.mut_args(repeatable).mut_subcommands(with_repeatable_flags)
 }
 
+/// The arguments of `ccs answer`, and its `--host`, if these words are a call of it.
+pub fn as_answer(words: &[String]) -> Option<(answer::Args, Option<String>)> {
+    let mut words: Vec<OsString> = words.iter().map(Into::into).collect();
+    arguments::mark_dashed(&mut words, "h");
+    let matches = parse(&words).ok()?;
+    let Verb::Answer(args) = Cli::from_arg_matches(&matches).ok()?.verb else { return None };
+    Some((args, matches.subcommand()?.1.get_one("host").cloned()))
+}
+
 /// Returns the exit code.
 pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
     match verb.as_deref() {
         Some("--version" | "-V") => words[1] = "version".into(),
-        Some("attach" | "interrupt" | "read" | "send" | "usage" | "wait") => {
+        Some("answer" | "attach" | "interrupt" | "label" | "read" | "send" | "usage" | "wait") => {
             arguments::mark_dashed(&mut words, "h")
         }
         Some("kill") => arguments::mark_dashed(&mut words, "hf"),
@@ -130,6 +141,8 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
         Verb::Interrupt(args) => interrupt::run(args),
         Verb::Wait(args) => wait::run(args),
         Verb::Read(args) => read::run(args),
+        Verb::Answer(args) => answer::run(args),
+        Verb::Label(args) => label::run(args),
         Verb::Watch(args) => watch::run(args),
         Verb::Top(args) => top::run(args),
         Verb::Status(args) => status::run(args),

@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::sync::OnceLock;
 
+use ccs::api::answer::AnswerParams;
 use ccs::api::{Code, Needs, Result};
 use ccs::client::{Connection, Remote};
 use ccs::host::context::{Caller, Context};
 use ccs::rules::hosts::{self, Host};
 use ccs::rules::settings::Key;
 use ccs::session::agent::is_agent;
+use ccs::session::asks::consent;
 use clap::{Arg, ArgMatches};
 
 static CHOSEN: OnceLock<Machine> = OnceLock::new();
@@ -128,6 +130,11 @@ impl Machine {
             Some(remote) => remote.connect(&caller, at_hand),
             None => Connection::local(caller),
         }
+    }
+
+    /// Fails unless the caller may give this answer there. This machine's own server sees to that by itself.
+    pub fn allow_answer(&self, params: &AnswerParams) -> Result<()> {
+        self.remote().map_or(Ok(()), |_| consent::check_for_other_machine(&Context::local(), params))
     }
 
     /// A session's name among those of all machines.

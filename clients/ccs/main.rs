@@ -4,6 +4,7 @@ mod arguments;
 mod attention;
 mod cli;
 mod client;
+mod consent;
 mod enter;
 mod everywhere;
 mod failure;

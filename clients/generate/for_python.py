@@ -31,27 +31,38 @@ def docstring(paragraphs, indent):
     return [f'{indent}"""{lines[1]}', *((indent + line).rstrip() for line in lines[2:]), f'{indent}"""']
 
 
-def typed_dict(head, description, fields):
+def typed_dict(name, base, is_total, description, fields):
+    total = "" if is_total else ", total=False"
+    # A class cannot name a field such as `from`, but can inherit it.
+    odd = [field for field in fields if keyword.iskeyword(field.name) or not field.name.isidentifier()]
+    before, bases = [], [base] if base else []
+    if odd:
+        pairs = ", ".join(f'"{field.name}": {spell(field.schema, LANGUAGE)!r}' for field in odd)
+        before = ["", "", f'_{name}Keywords = TypedDict("_{name}Keywords", {{{pairs}}}{total})']
+        bases.append(f"_{name}Keywords")
     body = docstring([description], "    ")
-    for field in fields:
-        if keyword.iskeyword(field.name) or not field.name.isidentifier():
-            raise SystemExit(f"cannot generate `{head}`: Python cannot name a field {field.name}")
+    for field in (field for field in fields if field not in odd):
         body += [
             f"    {field.name}: {spell(field.schema, LANGUAGE)}",
             *docstring([field.description], "    "),
         ]
-    return ["", "", f"class {head}:", *(body or ["    pass"])]
+    return [
+        *before,
+        "",
+        "",
+        f"class {name}({', '.join(bases) or 'TypedDict'}{total}):",
+        *(body or ["    pass"]),
+    ]
 
 
 def declare(struct):
     required = [field for field in struct.fields if field.required]
     optional = [field for field in struct.fields if not field.required]
     if not required or not optional:
-        total = ", total=False" if optional else ""
-        return typed_dict(f"{struct.name}(TypedDict{total})", struct.description, struct.fields)
+        return typed_dict(struct.name, None, not optional, struct.description, struct.fields)
     # Python 3.10 has no NotRequired.
-    base = typed_dict(f"_{struct.name}(TypedDict)", "", required)
-    return base + typed_dict(f"{struct.name}(_{struct.name}, total=False)", struct.description, optional)
+    base = typed_dict(f"_{struct.name}", None, True, "", required)
+    return base + typed_dict(struct.name, f"_{struct.name}", False, struct.description, optional)
 
 
 def types(api):

@@ -76,6 +76,12 @@ pub enum Code {
     Interrupted,
     /// claude exited.
     Stopped,
+    /// The request has passed, or another answer came first.
+    StaleRequest,
+    /// ccs can only show what the session asks.
+    NotAnswerable,
+    /// A session tried to answer another without its user's consent.
+    NeedsApproval,
     /// The time limit passed.
     Timeout,
     /// The hub has no Remote Control link.
@@ -167,6 +173,7 @@ impl Code {
             hint: None,
             screen: None,
             delivered: None,
+            waited: None,
             warnings: Vec::new(),
         };
         Error { message: message.into(), data }
@@ -188,6 +195,9 @@ wire! {
         #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
         #[schemars(with = "Option<bool>")]
         pub delivered: Option<Option<bool>>,
+        /// When `wait` times out: every session that it waited for, with `working` for those that still are.
+        #[serde(flatten)]
+        pub waited: Option<Box<super::wait::Waited>>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub warnings: Vec<String>,
     }

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use super::answer::Asks;
 use super::{Labels, SessionId, Slug, Status};
 
 /// Declares a method with the parameters of `ls`. serde's `flatten` would let unknown ones through.
@@ -10,7 +11,7 @@ macro_rules! listing_method {
             $(#[$meta])*
             #[derive(Default)]
             pub struct $params {
-                /// Add memory, the last request and the title.
+                /// Add memory, the last request, the title and what the session asks.
                 #[serde(default)]
                 pub long: bool,
                 /// Add the MCP servers that failed.
@@ -71,6 +72,9 @@ wire! {
         pub waiting_for: Option<String>,
         /// Whether a tmux client shows the session.
         pub attached: bool,
+        /// Whether a turn has ended since anyone last viewed or read the session.
+        #[serde(default)]
+        pub unseen: bool,
         /// Present with `long`.
         #[serde(flatten)]
         pub long: Option<LongRow>,
@@ -98,6 +102,9 @@ wire! {
         pub context_tokens: Option<u64>,
         /// The conversation's title; empty if it has none.
         pub title: String,
+        /// What it asks, if anything.
+        #[serde(default)]
+        pub asks: Option<Asks>,
     }
 
     /// How a checkout stands against its base, as `diff` compares them.

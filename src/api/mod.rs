@@ -35,6 +35,7 @@ macro_rules! method {
 }
 
 pub mod adopt;
+pub mod answer;
 pub mod attach;
 pub mod config;
 pub mod diff;
@@ -42,6 +43,7 @@ pub mod discard;
 pub mod doctor;
 pub mod envelope;
 mod error;
+pub mod follow;
 pub mod gc;
 pub mod hello;
 pub mod history;
@@ -49,6 +51,7 @@ pub mod hook;
 pub mod hub;
 pub mod interrupt;
 pub mod kill;
+pub mod label;
 pub mod ls;
 pub mod merge;
 mod names;

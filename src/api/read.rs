@@ -1,3 +1,4 @@
+use super::answer::Asks;
 use super::wait::TurnOutcome;
 use super::{SessionId, Slug, Status};
 
@@ -21,6 +22,9 @@ wire! {
         pub session_id: Option<SessionId>,
         /// As in `ls`, or `ended` for a session that is gone.
         pub status: Status,
+        /// What it asks, if anything.
+        #[serde(default)]
+        pub asks: Option<Asks>,
         /// Oldest first. Absent with `screen`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub turns: Option<Vec<Turn>>,

@@ -40,5 +40,8 @@ wire! {
         pub reply: Option<String>,
         /// What a person is needed for.
         pub waiting_for: Option<String>,
+        /// What it asks, if anything.
+        #[serde(default)]
+        pub asks: Option<super::answer::Asks>,
     }
 }

@@ -1,10 +1,16 @@
-use super::{SessionId, Slug, Status};
+use super::answer::Asks;
+use super::{Labels, SessionId, Slug, Status};
 method! {
     "wait" needs Tmux, Reads -> Waited;
     /// Waits until sessions have finished their turns, need a person or have stopped.
     pub struct WaitParams {
+        /// Each by its slug, its directory or `repo@branch`.
+        #[serde(default)]
         pub slugs: Vec<String>,
-        /// Return as soon as one has.
+        /// Also wait for the sessions that have all of these labels when the call begins.
+        #[serde(default, skip_serializing_if = "Labels::is_empty")]
+        pub labels: Labels,
+        /// Return as soon as one has. A session that is not there then counts as stopped.
         #[serde(default)]
         pub any: bool,
         /// No limit by default.
@@ -14,7 +20,7 @@ method! {
 
 wire! {
     pub struct Waited {
-        /// In the order asked for. With `any`, those that still work are left out.
+        /// In the order asked for. With `any`, those that still work are left out, except at a timeout.
         pub sessions: Vec<Settled>,
     }
 
@@ -29,13 +35,16 @@ wire! {
         pub waiting_for: Option<String>,
         /// What went wrong.
         pub error: Option<String>,
+        /// What it asks, if anything.
+        #[serde(default)]
+        pub asks: Option<Asks>,
     }
 
     /// What became of a turn.
     #[derive(Copy)]
     pub enum TurnOutcome {
         Done,
-        /// It is still running. Only `read` says so.
+        /// It is still running. `wait` says so only when it times out.
         Working,
         /// It needs a person.
         Waiting,

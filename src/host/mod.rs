@@ -15,6 +15,7 @@ pub mod interruption;
 pub mod launchd;
 pub mod lock;
 pub mod memo;
+pub mod notes;
 pub mod own;
 pub mod pending;
 pub mod process;

@@ -5,17 +5,20 @@
 //! becomes of its caller.
 
 pub mod adopt;
+pub mod answer;
 pub mod attach;
 pub mod config;
 pub mod diff;
 pub mod discard;
 pub mod doctor;
+pub mod follow;
 pub mod gc;
 pub mod history;
 pub mod hook;
 pub mod hub;
 pub mod interrupt;
 pub mod kill;
+pub mod label;
 pub mod ls;
 pub mod merge;
 pub mod new;

@@ -6,13 +6,14 @@ use crate::api::read::{ReadParams, Reading, Turn};
 use crate::api::wait::TurnOutcome;
 use crate::api::{Code, Result, Status};
 use crate::host::claude::registry::Entry;
-use crate::host::claude::turns;
+use crate::host::claude::{summary, turns};
 use crate::host::context::Context;
 use crate::host::{clock, records, tmux};
 use crate::rules::transcript::unwrapped;
 use crate::rules::turn::{Event, FLUSH_MS, Outcome, Progress, Stamped};
 use crate::session::observe::Sessions;
 use crate::session::target::Ended;
+use crate::session::{asks, seen};
 
 pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
     if turns == Some(0) || (screen && turns.is_some()) {
@@ -26,20 +27,33 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         Err(error) if error.code() == Code::NotFound && !screen => {
             let Ended { slug, id, transcript, .. } = Ended::named(context, &slug)?.ok_or(error)?;
             let turns = Some(last_turns(None, &transcript, count));
-            return Ok(Reading { slug, session_id: Some(id), status: Status::Ended, turns, screen: None });
+            return Ok(Reading {
+                slug,
+                session_id: Some(id),
+                status: Status::Ended,
+                asks: None,
+                turns,
+                screen: None,
+            });
         }
         found => found?,
     };
     let (slug, session_id, status) = (session.slug.clone(), session.id.clone(), session.status());
+    let transcript = session.transcript(context);
+    let needs_login =
+        || transcript.as_deref().and_then(summary::read).is_some_and(|summary| summary.needs_login);
+    let asks = asks::of_session(context, session, status == Status::Idle && needs_login());
+    let (is_unseen, read_at) = (seen::is_unseen(session, transcript.as_deref()), clock::now_ms());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;
         let screen = screen.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
-        return Ok(Reading { slug, session_id, status, turns: None, screen: Some(screen) });
+        is_unseen.then(|| seen::mark_at(context, session, read_at));
+        return Ok(Reading { slug, session_id, status, asks, turns: None, screen: Some(screen) });
     }
     if session.entry().is_some_and(|entry| entry.parked_job_id.is_some()) {
         context.warn(format!("{slug} went on in the background; these are its turns from before that"));
     }
-    let turns = match (session.transcript(context), &session.id) {
+    let turns = match (transcript, &session.id) {
         (Some(file), _) => last_turns(session.entry(), &file, count),
         (None, Some(id)) if !session.is_running() && records::find(context, id)?.is_some_and(|r| r.used) => {
             return Err(Code::NoTranscript
@@ -48,7 +62,11 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         }
         (None, _) => Vec::new(),
     };
-    Ok(Reading { slug, session_id, status, turns: Some(turns), screen: None })
+    // Right after a turn, its reply may not be written yet, and so has not been read.
+    let lags = !session.entry().is_some_and(|entry| entry.status() == Status::Busy)
+        && turns.last().is_some_and(|turn| turn.outcome == TurnOutcome::Working);
+    (is_unseen && !lags).then(|| seen::mark_at(context, session, read_at));
+    Ok(Reading { slug, session_id, status, asks, turns: Some(turns), screen: None })
 }
 
 fn last_turns(entry: Option<&Entry>, transcript: &Path, count: usize) -> Vec<Turn> {

@@ -15,7 +15,7 @@ use crate::session::input::{Sending, ensure_open};
 use crate::session::keyboard::needs_person;
 use crate::session::observe::{Session, Sessions, State};
 use crate::session::trace::Trace;
-use crate::session::{ready, wake};
+use crate::session::{ready, seen, wake};
 
 const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
 const MAX_ID_BYTES: usize = 200;
@@ -68,6 +68,9 @@ fn send(
     failpoint::reach("send-delivered");
     let answer = sending.wants_reply.then(|| delivery.answer(context, waiter)).transpose();
     let answer = answer.map_err(|error| error.delivered(Some(true)))?;
+    if answer.as_ref().is_some_and(|answer| answer.reply.is_some()) {
+        seen::mark(context, &session);
+    }
     Ok(Sent { session_id: delivery.followed.entry().session_id.clone(), slug, woke: sending.woke, answer })
 }
 

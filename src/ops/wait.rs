@@ -11,13 +11,16 @@ use crate::host::claude::registry;
 use crate::host::claude::turns::{self, Followed};
 use crate::host::context::Context;
 use crate::host::{clock, failpoint, queue};
+use crate::rules::target::has_labels;
 use crate::rules::turn::{self, Outcome, Tail};
+use crate::session::asks;
 use crate::session::follow::{TICK, Waiter, activity, address, backgrounded, start_up_dialog};
-use crate::session::observe::{Sessions, State};
+use crate::session::observe::{Session, Sessions, State};
 
 /// No file tells of a message that has left the queue undelivered.
 const QUEUE_TICK_MS: u64 = 50;
 
+#[derive(Default)]
 struct Awaited {
     slug: Slug,
     session_id: Option<SessionId>,
@@ -34,39 +37,15 @@ struct Awaited {
 }
 
 pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
-    if params.slugs.is_empty() {
+    if params.slugs.is_empty() && params.labels.is_empty() {
         return Err(Code::Usage
             .error("no session to wait for")
-            .hint("name one or more; `ccs ls` lists them"));
+            .hint("name one or more, or give a label; `ccs ls` lists them"));
     }
     let mut waiter = Waiter::new(context, params.timeout_ms);
     registry::directories(context).iter().for_each(|directory| waiter.changes.watch(directory));
     let sessions = Sessions::observe(context)?;
-    let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
-    let (mut all, mut seen) = (Vec::new(), HashSet::new());
-    for name in &params.slugs {
-        let session = sessions.named(context, name)?;
-        let slug = &session.slug;
-        if !seen.insert(slug) {
-            continue;
-        }
-        if session.claude().is_some_and(|claude| ancestors.contains(&claude.process.pid)) {
-            let message =
-                format!("{slug} is the session that this command runs in, so it would wait for ever");
-            return Err(Code::OwnSession.error(message).hint("name only other sessions"));
-        }
-        let session_id = session.id.clone();
-        all.push(Awaited {
-            slug: session.slug.clone(),
-            session_id,
-            followed: None,
-            due: None,
-            job_since: None,
-            address: address(session),
-            has_message: false,
-            settled: None,
-        });
-    }
+    let mut all = chosen(context, &sessions, &params)?;
     let (mut sessions, mut paths, mut checked) = (Some(sessions), HashSet::<PathBuf>::new(), Instant::now());
     loop {
         let checks_pulse = checked.elapsed() >= 2 * TICK;
@@ -101,8 +80,53 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
         }
         failpoint::reach("wait-looked");
         let due = working.iter().filter_map(|awaited| awaited.due).min();
-        paths = waiter.pause(context, due, || unfinished(&working))?;
+        paths = waiter.pause(context, due, || unfinished(&working)).map_err(|mut error| {
+            error.data.waited =
+                Some(Box::new(Waited { sessions: all.iter().map(Awaited::so_far).collect() }));
+            error
+        })?;
     }
+}
+
+/// The sessions that were named, and then those with the labels, each once.
+fn chosen(context: &Context, sessions: &Sessions, params: &WaitParams) -> Result<Vec<Awaited>> {
+    let ancestors: HashSet<_> = context.caller.lineage().map(|process| process.pid).collect();
+    let is_own =
+        |session: &Session| session.claude().is_some_and(|claude| ancestors.contains(&claude.process.pid));
+    let awaited = |session: &Session| Awaited {
+        slug: session.slug.clone(),
+        session_id: session.id.clone(),
+        address: address(session),
+        ..Awaited::default()
+    };
+    let mut all = Vec::new();
+    for name in &params.slugs {
+        all.push(match sessions.named(context, name) {
+            Err(error) if params.any && error.code() == Code::NotFound => {
+                let mut missing = Awaited { slug: Slug::new(name), ..Awaited::default() };
+                missing.settle(Status::Stopped, TurnOutcome::Stopped, Some(error.message));
+                missing
+            }
+            Ok(session) if is_own(session) => {
+                let slug = &session.slug;
+                let message =
+                    format!("{slug} is the session that this command runs in, so it would wait for ever");
+                return Err(Code::OwnSession.error(message).hint("name only other sessions"));
+            }
+            found => awaited(found?),
+        });
+    }
+    let is_labelled =
+        |session: &&Session| !params.labels.is_empty() && has_labels(&session.labels(), &params.labels);
+    all.extend(sessions.managed.iter().filter(is_labelled).filter(|session| !is_own(session)).map(awaited));
+    if all.is_empty() {
+        return Err(Code::NotFound
+            .error("no session has those labels")
+            .hint("`ccs ls --json` shows the labels"));
+    }
+    let mut seen = HashSet::new();
+    all.retain(|awaited| seen.insert(awaited.slug.clone()));
+    Ok(all)
 }
 
 fn unfinished(working: &[&Awaited]) -> (String, String) {
@@ -126,14 +150,26 @@ fn at_rest(tail: &Tail) -> (TurnOutcome, Option<String>) {
 }
 
 impl Awaited {
+    fn so_far(&self) -> Settled {
+        self.settled.clone().unwrap_or_else(|| Settled {
+            slug: self.slug.clone(),
+            session_id: self.session_id.clone(),
+            status: self.followed.as_ref().map_or(Status::Starting, Followed::status),
+            outcome: TurnOutcome::Working,
+            waiting_for: None,
+            error: None,
+            asks: None,
+        })
+    }
+
     fn settle(&mut self, status: Status, outcome: TurnOutcome, why: Option<String>) {
         if self.has_message && status != Status::Waiting {
             self.due = Some(clock::now_ms() + QUEUE_TICK_MS);
             return;
         }
         let (waiting_for, error) = if outcome == TurnOutcome::Waiting { (why, None) } else { (None, why) };
-        let (slug, session_id) = (self.slug.clone(), self.session_id.clone());
-        self.settled = Some(Settled { slug, session_id, status, outcome, waiting_for, error });
+        let asks = waiting_for.as_ref().map(|what| asks::shown_only(&self.slug, what));
+        self.settled = Some(Settled { status, outcome, waiting_for, error, asks, ..self.so_far() });
     }
 
     fn find(&mut self, context: &Context, sessions: &Sessions, changes: &mut Changes) {
@@ -169,7 +205,12 @@ impl Awaited {
         let (outcome, why) = if followed.entry().parked_job_id.is_some() {
             (TurnOutcome::Failed, Some(backgrounded(&self.slug).to_string()))
         } else if let Some(asked) = followed.dialog() {
-            (TurnOutcome::Waiting, Some(asked.to_owned()))
+            // Without a request, the dialog has just closed, and the registry's next word is on its way.
+            let (outcome, waiting_for) = (TurnOutcome::Waiting, Some(asked.to_owned()));
+            let settled = |asks| Settled { outcome, waiting_for, asks: Some(asks), ..self.so_far() };
+            (self.settled, self.due) =
+                (asks::of(context, &followed.claude).map(settled), Some(clock::now_ms() + 100));
+            return;
         } else if status != Status::Idle {
             if status == Status::Shell {
                 self.job_since = Some(followed.stamps().idle_since + 1);

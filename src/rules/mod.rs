@@ -1,5 +1,6 @@
 //! Pure decisions and parsers. Nothing here reads a file, a clock or a process.
 
+pub mod asks;
 pub mod chosen;
 pub mod config;
 pub mod environment;
@@ -21,10 +22,12 @@ pub mod reap;
 pub mod record;
 pub mod restore;
 pub mod rewind;
+pub mod seen;
 pub mod settings;
 pub mod slug;
 pub mod spec;
 pub mod stake;
+pub mod steps;
 pub mod system;
 pub mod target;
 pub mod text;

@@ -1,10 +1,11 @@
 //! Reading tmux's list of panes, and what a pane's start command and screen say.
 
+use super::seen::Looks;
 use super::target::is_session_id;
 use crate::api::SessionId;
 
 /// Labels and the start command come last, so that nothing in them can shift another field.
-pub const FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attached}\t#{session_name}\t#{@ccs_labels}\t#{pane_start_command}";
+pub const FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{session_attached}\t#{session_activity},#{@ccs_seen}\t#{session_name}\t#{@ccs_labels}\t#{pane_start_command}";
 
 /// The word before the conversation's id in the start command of a sleeping pane.
 pub const ASLEEP_MARK: &str = "--ccs-asleep";
@@ -37,6 +38,7 @@ pub struct Pane {
     /// None once the pane's process has exited, since the number may then be someone else's.
     pub pid: Option<u32>,
     pub attached: bool,
+    pub looks: Looks,
     pub session: String,
     pub labels: String,
     /// The conversation in the start command. It goes stale at `/clear`.
@@ -48,7 +50,7 @@ pub fn parse(listing: &str) -> Vec<Pane> {
 }
 
 fn pane(line: &str) -> Option<Pane> {
-    let mut fields = line.splitn(7, '\t');
+    let mut fields = line.splitn(8, '\t');
     let id = fields.next().filter(|id| id.starts_with('%'))?.to_owned();
     let pid = fields.next()?.parse().ok().filter(|pid| *pid > 1);
     let dead = fields.next()? == "1";
@@ -56,10 +58,16 @@ fn pane(line: &str) -> Option<Pane> {
         id,
         pid: pid.filter(|_| !dead),
         attached: fields.next()? != "0",
+        looks: looks(fields.next()?),
         session: fields.next()?.to_owned(),
         labels: fields.next()?.to_owned(),
         launch: fields.next().and_then(launch),
     })
+}
+
+fn looks(field: &str) -> Looks {
+    let (active, noted) = field.split_once(',').unwrap_or_default();
+    Looks { noted_at: noted.parse().ok(), active_second: active.parse().unwrap_or(0) }
 }
 
 fn launch(command: &str) -> Option<(Start, SessionId)> {
@@ -118,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_dead_pane_has_no_pid() {
-        let panes = parse("%1\t20\t0\t2\tcc/a\t{}\tsh\n%2\t21\t1\t0\tcc/b\t\t\nnoise\n");
+        let panes = parse("%1\t20\t0\t2\t9,\tcc/a\t{}\tsh\n%2\t21\t1\t0\t9,7\tcc/b\t\t\nnoise\n");
         let seen: Vec<_> =
             panes.iter().map(|pane| (pane.session.as_str(), pane.pid, pane.attached)).collect();
         assert_eq!(seen, [("cc/a", Some(20), true), ("cc/b", None, false)]);
@@ -131,7 +139,7 @@ mod tests {
         for _ in 0..20_000 {
             let command: String =
                 (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let panes = parse(&format!("%1\t20\t0\t0\tcc/a\t{{}}\t{command}\n"));
+            let panes = parse(&format!("%1\t20\t0\t0\t9,\tcc/a\t{{}}\t{command}\n"));
             assert_eq!((panes.len(), panes[0].labels.as_str()), (1, "{}"));
             assert!(panes[0].launch.as_ref().is_none_or(|(_, id)| is_session_id(id)));
             assert!(parse(&command).len() <= 1);

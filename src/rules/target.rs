@@ -67,6 +67,10 @@ pub fn session_id(text: &str) -> Result<SessionId> {
     Ok(SessionId::new(text.to_ascii_lowercase()))
 }
 
+pub fn has_labels(labels: &Labels, wanted: &Labels) -> bool {
+    wanted.iter().all(|(key, value)| labels.get(key) == Some(value))
+}
+
 pub fn check_labels(labels: &Labels) -> Result<()> {
     if let Some((key, _)) =
         labels.iter().find(|(k, v)| k.is_empty() || k.contains(['=', '\n']) || v.contains('\n'))

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::dispatch::{self, Table};
 use crate::api::envelope::CCS_ERROR;
+use crate::api::follow::{self, FollowEvent};
 use crate::api::hello::{HelloParams, Progress};
 use crate::api::ls::{AgentsParams, Row};
 use crate::api::watch::NOTIFICATION;
@@ -136,6 +137,7 @@ pub fn document() -> Value {
     let error_data = outputs.subschema_for::<ErrorData>();
     let notifications = json!({
         "progress": outputs.subschema_for::<Progress>(),
+        follow::NOTIFICATION: outputs.subschema_for::<FollowEvent>(),
         NOTIFICATION: outputs.subschema_for::<WatchEvent>(),
     });
     let mut schemas = description.schemas();

@@ -35,6 +35,9 @@ pub fn fill(table: &mut impl Table) {
     table.add(ops::interrupt::run);
     table.add(ops::wait::run);
     table.add(ops::read::run);
+    table.add(ops::follow::run);
+    table.add(ops::answer::run);
+    table.add(ops::label::run);
     table.add(ops::watch::run);
     table.add(ops::watch::unwatch);
     table.add(ops::reap::plan);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::host::claude::{rest, trust};
 use crate::host::context::Context;
 use crate::host::lock::{self, Lock};
+use crate::host::notes;
 use crate::host::own;
 use crate::host::{clock, files, receipts};
 use crate::rules::settings::Key;
@@ -36,4 +37,5 @@ pub fn sweep(context: &Context) {
     lock::sweep(context);
     receipts::sweep(context);
     rest::sweep(context);
+    notes::sweep(context);
 }

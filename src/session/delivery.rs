@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::asks;
 use super::follow::{Waiter, await_dialog, backgrounded};
 use super::keyboard::Keyboard;
 use super::observe::Session;
@@ -139,14 +140,21 @@ impl<'a> Delivery<'a> {
             if outcome.is_final() {
                 return trace.answer(&slug, outcome.clone(), status);
             } else if let Some(reply) = self.heard.as_ref().filter(|reply| self.shows_only(context, reply)) {
-                return Ok(Answer { status, reply: Some(reply.clone()), waiting_for: None });
+                return Ok(Answer { status, reply: Some(reply.clone()), waiting_for: None, asks: None });
             } else if !is_running {
                 return trace.last_answer(&slug, Status::Stopped);
             } else if followed.entry().parked_job_id.is_some() {
                 return Err(backgrounded(&slug));
-            } else if let Some(asked) = followed.dialog() {
+            } else if let Some(asked) = followed.dialog()
+                && let Some(asks) = asks::of(context, &followed.claude)
+            {
                 await_dialog(context, &self.session.pane, &followed.claude);
-                return Ok(Answer { status: Status::Waiting, reply: None, waiting_for: Some(asked.into()) });
+                return Ok(Answer {
+                    status: Status::Waiting,
+                    reply: None,
+                    waiting_for: Some(asked.into()),
+                    asks: Some(asks),
+                });
             } else if quiet.is_some_and(|quiet| quiet <= clock::now_ms()) {
                 return trace.answer(
                     &slug,

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::observe::{Session, Sessions};
+use super::{asks, seen};
+use crate::api::answer::Asks;
 use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
 use crate::api::{Code, Labels, Result, SessionId, Status};
 use crate::host::claude::account::Account;
@@ -14,6 +16,7 @@ use crate::host::clock;
 use crate::host::context::Context;
 use crate::host::git::linked::Worktrees;
 use crate::rules::pane::Start;
+use crate::rules::target::has_labels;
 use crate::rules::text;
 use crate::worktree::changes;
 
@@ -72,7 +75,7 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
     let mut rows = Vec::with_capacity(sessions.managed.len());
     for session in &sessions.managed {
         let labels = session.labels();
-        if params.labels.iter().any(|(key, value)| labels.get(key) != Some(value)) {
+        if !has_labels(&labels, &params.labels) {
             continue;
         }
         let files = session.conversation().map(|conversation| {
@@ -123,7 +126,12 @@ fn row(
         files.map_or((None, None, None), |files| (Some(files.transcript), files.worktree, files.summary));
     let needs_login = status == Status::Idle && summary.as_ref().is_some_and(|summary| summary.needs_login);
     let may_be_closed = session.is_some() && entry.is_some_and(|entry| entry.bridge().is_none());
+    let asks = || match session {
+        Some(session) => asks::of_session(context, session, needs_login),
+        None => asks::of(context, claude?),
+    };
     Row {
+        unseen: session.is_some_and(|session| seen::is_unseen(session, transcript.as_deref())),
         slug: session.map(|session| session.slug.clone()),
         status,
         session_id: id.cloned().unwrap_or_else(|| SessionId::new("-")),
@@ -138,7 +146,7 @@ fn row(
             .and_then(|entry| entry.waiting_for.clone())
             .or(needs_login.then(|| "login".to_owned())),
         attached: session.is_some_and(|session| session.attached),
-        long: params.long.then(|| long_row(claude, summary, may_be_closed)),
+        long: params.long.then(|| long_row(claude, summary, may_be_closed, asks())),
         git: None,
         failed: params
             .mcp
@@ -146,7 +154,12 @@ fn row(
     }
 }
 
-fn long_row(claude: Option<&Claude>, summary: Option<Summary>, may_be_closed: bool) -> LongRow {
+fn long_row(
+    claude: Option<&Claude>,
+    summary: Option<Summary>,
+    may_be_closed: bool,
+    asks: Option<Asks>,
+) -> LongRow {
     let updated_at = summary.as_ref().map(|summary| summary.modified_ms / 1000);
     let summary = summary.unwrap_or_default();
     let requested_at = summary.requested_ms.map(|at| at / 1000);
@@ -162,5 +175,6 @@ fn long_row(claude: Option<&Claude>, summary: Option<Summary>, may_be_closed: bo
         requested_at,
         context_tokens: summary.context_tokens,
         title: summary.title,
+        asks,
     }
 }

@@ -1,6 +1,7 @@
 //! What every verb shares about a session: seeing it, holding it, starting it, typing into it and ending it.
 
 pub mod agent;
+pub mod asks;
 pub mod attach;
 pub mod delivery;
 mod environment;
@@ -20,6 +21,7 @@ pub mod past;
 pub mod ready;
 pub mod remember;
 pub mod restorable;
+pub mod seen;
 pub mod slots;
 pub mod spec;
 pub mod stake;

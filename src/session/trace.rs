@@ -58,9 +58,12 @@ impl<'a> Trace<'a> {
     /// The answer to a turn that has ended in this way.
     pub fn answer(&self, slug: &Slug, outcome: Outcome, status: Status) -> Result<Answer> {
         match outcome {
-            Outcome::Failed { login: true, .. } => {
-                Ok(Answer { status, reply: None, waiting_for: Some("login".into()) })
-            }
+            Outcome::Failed { login: true, .. } => Ok(Answer {
+                status,
+                reply: None,
+                waiting_for: Some("login".into()),
+                asks: Some(super::asks::shown_only(slug, "login")),
+            }),
             Outcome::Failed { text, .. } => Err(Code::ApiError
                 .error(format!("{slug} got the message, but its turn failed: {text}"))
                 .hint("send again once the API's error is over")),
@@ -70,7 +73,7 @@ impl<'a> Trace<'a> {
             _ => {
                 let reply = &self.progress.reply;
                 let reply = if self.message.is_command { reply } else { reply.trim() };
-                Ok(Answer { status, reply: Some(reply.to_owned()), waiting_for: None })
+                Ok(Answer { status, reply: Some(reply.to_owned()), waiting_for: None, asks: None })
             }
         }
     }

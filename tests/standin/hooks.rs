@@ -1,12 +1,12 @@
 //! Command hooks from `--settings` and `--plugin-dir`.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::transcript::Transcript;
-use crate::{control, cwd, fail, read_json};
+use crate::{control, cwd, fail, merged, read_json};
 
 pub struct Hooks(Vec<Value>);
 
@@ -37,24 +37,40 @@ impl Hooks {
         self.run(transcript, "Stop", "last_assistant_message", "");
     }
 
+    /// The hooks run beside the dialog, and print their decision.
+    pub fn permission_request(&self, transcript: &Transcript, command: &str) -> Vec<Child> {
+        let fields = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        self.start(transcript, "PermissionRequest", "Bash", fields)
+    }
+
     fn run(&self, transcript: &Transcript, event: &str, key: &str, value: &str) {
-        if control::is_on("no_hooks") {
-            return;
+        for child in self.start(transcript, event, value, json!({key: value})) {
+            let _ = child.wait_with_output();
         }
-        let input = json!({
-            "session_id": transcript.id, "transcript_path": transcript.path, "cwd": cwd(),
-            "hook_event_name": event, key: value,
+    }
+
+    fn start(&self, transcript: &Transcript, event: &str, value: &str, fields: Value) -> Vec<Child> {
+        let mut children = Vec::new();
+        if control::is_on("no_hooks") {
+            return children;
+        }
+        let common = json!({
+            "session_id": transcript.id, "transcript_path": transcript.path, "cwd": cwd(), "hook_event_name": event,
         });
+        let input = merged(common, fields);
         let groups = self.0.iter().filter_map(|source| source["hooks"][event].as_array()).flatten();
         let groups = groups.filter(|group| matches(group["matcher"].as_str().unwrap_or(""), value));
         for hook in groups.flat_map(|group| group["hooks"].as_array().into_iter().flatten()) {
             let command = hook["command"].as_str().expect("the hook is a command");
-            let Ok(mut child) = shell(command, &transcript.id).stdin(Stdio::piped()).spawn() else {
+            let Ok(mut child) =
+                shell(command, &transcript.id).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+            else {
                 continue;
             };
             let _ = writeln!(child.stdin.take().expect("stdin is piped"), "{input}");
-            let _ = child.wait();
+            children.push(child);
         }
+        children
     }
 }
 

@@ -11,7 +11,7 @@ use crate::hooks::{Hooks, shell};
 use crate::options::Options;
 use crate::registry::Entry;
 use crate::terminal::{ESCAPE, Event, Terminal};
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, timestamp};
 use crate::{VERSION, append_line, config_dir, control, cwd, merged, new_id, now_ms};
 
 /// Claude Code says `idle` a moment before a first message starts, and before a turn is on disk.
@@ -20,7 +20,7 @@ const LAG: Duration = Duration::from_millis(20);
 enum State {
     Idle,
     Thinking { text: String, until: i64 },
-    Asking { command: String },
+    Asking { command: String, hooks: Vec<Child> },
     Running(Child),
 }
 
@@ -33,6 +33,8 @@ pub struct Session {
     state: State,
     draft: String,
     queue: VecDeque<String>,
+    /// The id of the latest tool call.
+    call: String,
     last_reply: String,
     started_at: i64,
     turn_started_at: i64,
@@ -52,6 +54,7 @@ impl Session {
             state: State::Idle,
             draft: String::new(),
             queue: VecDeque::new(),
+            call: String::new(),
             last_reply: String::new(),
             started_at,
             turn_started_at: started_at,
@@ -67,7 +70,7 @@ impl Session {
             if !session.terminal.has_input() {
                 session.draw();
             }
-            let is_working = matches!(session.state, State::Thinking { .. } | State::Running(_));
+            let is_working = !matches!(session.state, State::Idle);
             let event = session.terminal.next(is_working || session.awaits_bridge);
             session.handle(event);
         }
@@ -117,7 +120,7 @@ impl Session {
     fn draw(&self) {
         let rule = if control::is_on("other_box") { "~".repeat(20) } else { self.terminal.rule() };
         let bottom = match &self.state {
-            State::Asking { command } => {
+            State::Asking { command, .. } => {
                 format!(" Bash command\n\n   {command}\n\n Do you want to proceed?\n ❯ 1. Yes\n   2. No")
             }
             state => {
@@ -136,12 +139,12 @@ impl Session {
     fn handle(&mut self, event: Event) {
         match (event, &self.state) {
             (Event::End, _) => self.end("other"),
-            (Event::Key('\r' | '1'), State::Asking { command }) => {
-                control::log("approved", json!({"command": command}));
-                self.state = State::Running(shell(command, &self.transcript.id).spawn().expect("sh starts"));
-                self.entry.set_status("busy", None);
-            }
+            (Event::Key('\r' | '1'), State::Asking { command, .. }) => self.approve(&command.clone()),
             (Event::Key(ESCAPE), State::Asking { .. } | State::Thinking { .. }) => {
+                if matches!(self.state, State::Asking { .. }) {
+                    self.transcript
+                        .note(json!({"type": "declined-call", "call": {"id": self.call, "at": timestamp()}}));
+                }
                 let block = json!({"type": "text", "text": "[Request interrupted by user]"});
                 self.transcript.user(json!([block]), json!({}));
                 self.become_idle();
@@ -158,6 +161,20 @@ impl Session {
             (Event::Key(key), _) if !key.is_control() => self.draft.push(key),
             _ => {}
         }
+    }
+
+    fn approve(&mut self, command: &str) {
+        control::log("approved", json!({"command": command}));
+        self.transcript
+            .note(json!({"type": "call-started", "toolUseId": self.call, "timestamp": timestamp()}));
+        self.state = State::Running(shell(command, &self.transcript.id).spawn().expect("sh starts"));
+        self.entry.set_status("busy", None);
+    }
+
+    fn end_call(&mut self, result: &Value) {
+        let block = json!({"tool_use_id": self.call, "type": "tool_result", "content": result});
+        self.transcript.user(json!([block]), json!({}));
+        self.end_turn("done", None);
     }
 
     fn enter(&mut self) {
@@ -267,14 +284,26 @@ impl Session {
                 let text = std::mem::take(text);
                 self.answer(&text);
             }
-            State::Asking { .. } => return false,
+            State::Asking { command, hooks } => {
+                let ended = hooks.extract_if(.., |hook| !matches!(hook.try_wait(), Ok(None))).next();
+                let printed = ended.and_then(|hook| serde_json::from_reader::<_, Value>(hook.stdout?).ok());
+                let Some(decision) = printed.map(|mut all| all["hookSpecificOutput"]["decision"].take())
+                else {
+                    return false;
+                };
+                let command = command.clone();
+                let decided = json!({"type": "hook_permission_decision", "decision": decision["behavior"], "toolUseID": self.call});
+                self.transcript.note(json!({"type": "attachment", "attachment": decided}));
+                match decision["behavior"] == "allow" {
+                    true => self.approve(&command),
+                    false => self.end_call(&decision["message"]),
+                }
+            }
             State::Running(child) => {
                 if matches!(child.try_wait(), Ok(None)) {
                     return false;
                 }
-                let block = json!({"tool_use_id": "toolu_standin", "type": "tool_result", "content": ""});
-                self.transcript.user(json!([block]), json!({}));
-                self.end_turn("done", None);
+                self.end_call(&json!(""));
             }
         }
         true
@@ -288,13 +317,15 @@ impl Session {
         } else if text.contains("APIERROR") {
             self.end_turn("API Error: 400 mock failure", Some("unknown"));
         } else if let Some(command) = text.split_once("RUN ").and_then(|(_, rest)| rest.lines().next()) {
-            let tool = json!({"type": "tool_use", "id": "toolu_standin", "name": "Bash"});
+            self.call = format!("toolu_{}", new_id());
+            let tool = json!({"type": "tool_use", "id": self.call, "name": "Bash"});
             self.transcript.assistant(
                 merged(tool, json!({"input": {"command": command}})),
                 "tool_use",
                 json!({}),
             );
-            self.state = State::Asking { command: command.to_owned() };
+            let hooks = self.hooks.permission_request(&self.transcript, command);
+            self.state = State::Asking { command: command.to_owned(), hooks };
             self.draw();
             self.entry.set_status("waiting", Some("permission prompt"));
         } else {

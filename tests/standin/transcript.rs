@@ -81,7 +81,7 @@ impl Transcript {
     }
 }
 
-fn timestamp() -> String {
+pub fn timestamp() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }
 

@@ -5,8 +5,9 @@ use ccs::api::{Result, SessionId};
 use ccs::host::claude::kept;
 use ccs::host::context::Context;
 use ccs::host::{pending, records, tmux};
+use ccs::session::{asks, seen};
 
-use crate::client;
+use crate::{client, consent, output};
 
 /// Take a Claude Code hook's JSON from stdin
 #[derive(clap::Args)]
@@ -14,6 +15,15 @@ pub struct Args {
     /// Take no JSON: this process's pane has been hung up on
     #[arg(long)]
     hung_up: bool,
+    /// What to do in this very process, in place of telling the server
+    role: Option<Role>,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Role {
+    Request,
+    Consent,
+    Viewed,
 }
 
 #[derive(serde::Deserialize)]
@@ -23,11 +33,24 @@ struct Input {
     transcript_path: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    if args.hung_up {
-        return note_closed_pane().map(|()| 0);
+fn input<T: serde::de::DeserializeOwned>() -> Result<T> {
+    Ok(serde_json::from_reader(std::io::stdin().lock()).map_err(anyhow::Error::from)?)
+}
+
+pub fn run(Args { hung_up, role }: Args) -> Result<u8> {
+    match role {
+        None if hung_up => note_closed_pane()?,
+        None => return report(input()?),
+        Some(Role::Request) => asks::hook::wait(&Context::local(), input()?)?.iter().for_each(output::json),
+        Some(Role::Consent) => consent::ask(&input()?)?.iter().for_each(output::json),
+        Some(Role::Viewed) => {
+            input::<serde::de::IgnoredAny>().map(|_| seen::mark_if_viewed(&Context::local()))?
+        }
     }
-    let input: Input = serde_json::from_reader(std::io::stdin().lock()).map_err(anyhow::Error::from)?;
+    Ok(0)
+}
+
+fn report(input: Input) -> Result<u8> {
     let event = match input.hook_event_name.as_str() {
         "SessionEnd" => HookEvent::Exited,
         // This comes at every turn, and so does without the server.

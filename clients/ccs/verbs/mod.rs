@@ -1,6 +1,7 @@
 //! One file for each verb: its arguments and help, its call, and how its result is shown.
 
 pub mod adopt;
+pub mod answer;
 pub mod attach;
 pub mod completions;
 pub mod config;
@@ -13,6 +14,7 @@ pub mod hook;
 pub mod hub;
 pub mod interrupt;
 pub mod kill;
+pub mod label;
 pub mod ls;
 pub mod man;
 pub mod mcp;

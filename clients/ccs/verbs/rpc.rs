@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ccs::api::envelope::{self, Message, Request};
 use ccs::api::{MAX_LINE_BYTES, Result};
+use ccs::host::context::Context;
+use ccs::session::asks::consent;
 
 use crate::client::Client;
+use crate::machine;
 
 /// Join stdin and stdout to the server's socket
 ///
@@ -23,6 +26,9 @@ static STDIN_ENDED: AtomicBool = AtomicBool::new(false);
 static ANSWERS_OWED: AtomicU64 = AtomicU64::new(0);
 
 pub fn run(_: Args) -> Result<u8> {
+    if machine::chosen().remote().is_some() {
+        consent::check_relay(&Context::local())?;
+    }
     let socket = Client::connect_quietly()?.into_stream()?;
     let writer = socket.try_clone().map_err(anyhow::Error::from)?;
     std::thread::spawn(move || forward(writer));

@@ -75,7 +75,7 @@ pub fn run(Args { slug, words, file, command, wait, id, timeout, json }: Args) -
     match answer.and_then(|answer| answer.waiting_for.as_ref()) {
         Some(asked) => {
             output::note("the message was delivered");
-            Ok(needs_person(&sent.slug, asked))
+            Ok(needs_person(&sent.slug, asked, answer.and_then(|answer| answer.asks.as_ref())))
         }
         None => Ok(0),
     }

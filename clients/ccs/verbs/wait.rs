@@ -1,6 +1,8 @@
+use ccs::api::answer::{AskKind, Asks};
 use ccs::api::wait::{Settled, TurnOutcome, WaitParams};
 use ccs::api::{Code, Result};
 
+use super::answer;
 use crate::{arguments, client, output};
 
 /// Wait until sessions finish their turns, need a person or stop
@@ -10,11 +12,14 @@ use crate::{arguments, client, output};
 #[command(after_help = "\
 Examples:
   ccs wait api && ccs read api
-  ccs wait api web --any --timeout 30m")]
+  ccs wait api web --any --timeout 30m
+  ccs wait --label board=mine")]
 pub struct Args {
     /// The sessions
-    #[arg(required = true, value_name = "SLUG", value_parser = arguments::dashed)]
+    #[arg(required_unless_present = "labels", value_name = "SLUG", value_parser = arguments::dashed)]
     slugs: Vec<String>,
+    #[command(flatten)]
+    filter: arguments::LabelFilter,
     /// Return as soon as one of them has
     #[arg(long)]
     any: bool,
@@ -26,8 +31,8 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(Args { slugs, any, timeout, json }: Args) -> Result<u8> {
-    let waited = client::call(WaitParams { slugs, any, timeout_ms: timeout })?;
+pub fn run(Args { slugs, filter, any, timeout, json }: Args) -> Result<u8> {
+    let waited = client::call(WaitParams { slugs, labels: filter.labels(), any, timeout_ms: timeout })?;
     if json {
         output::json(&waited);
     } else {
@@ -41,9 +46,10 @@ pub fn run(Args { slugs, any, timeout, json }: Args) -> Result<u8> {
 }
 
 /// Says what to do about a session, and returns its exit code.
-fn explain(Settled { slug, outcome, waiting_for, error, .. }: &Settled) -> u8 {
+fn explain(Settled { slug, outcome, waiting_for, error, asks, .. }: &Settled) -> u8 {
     match (outcome, waiting_for, error) {
-        (_, Some(asked), _) => return needs_person(slug, asked),
+        (_, Some(asked), _) => return needs_person(slug, asked, asks.as_ref()),
+        (TurnOutcome::Stopped, _, Some(error)) => output::note(error),
         (TurnOutcome::NotDelivered, _, Some(reason)) => {
             output::note(format!("a hook in {slug} blocked the message: {reason}"))
         }
@@ -56,7 +62,12 @@ fn explain(Settled { slug, outcome, waiting_for, error, .. }: &Settled) -> u8 {
     1
 }
 
-pub fn needs_person(slug: &str, asked: &str) -> u8 {
-    output::note(format!("{slug} is waiting for a person ({asked}); answer it with `ccs attach {slug}`"));
+pub fn needs_person(slug: &str, asked: &str, asks: Option<&Asks>) -> u8 {
+    if let Some(asks) = asks.filter(|asks| asks.kind != AskKind::Other) {
+        output::note(format!("{slug} is waiting for a person ({asked}): {}", asks.summary));
+        output::note(answer::advice(slug, asks));
+    } else {
+        output::note(format!("{slug} is waiting for a person ({asked}); answer it with `ccs attach {slug}`"));
+    }
     Code::Waiting.exit()
 }

@@ -42,6 +42,11 @@ impl Backward {
         self.length - self.end
     }
 
+    /// The offset of the line that was given last.
+    pub fn start(&self) -> u64 {
+        self.end + u64::from(self.end > 0)
+    }
+
     /// The previous line that is not empty and whose first 4 kB `wanted` accepts. Of a line that it
     /// declines, no more than that is ever held in memory. None at the start of the file, once more
     /// than `limit` bytes have been passed, and where the file can no longer be read.

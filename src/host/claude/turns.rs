@@ -1,12 +1,11 @@
 //! Following a claude's turns through its registry entry and its transcript.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::account::Account;
-use super::backward::{Backward, MAX_LINE_BYTES};
+use super::backward::Backward;
+use super::forward::Forward;
 use super::registry::{self, Claude, Entry};
 use super::team::{self, Team};
 use super::{rest, transcript};
@@ -41,9 +40,7 @@ pub fn tail(path: &Path) -> Tail {
 /// The events that are added to a transcript, which need not exist yet.
 pub struct Additions {
     path: PathBuf,
-    offset: u64,
-    /// The offset is within a line that is too long to hold.
-    is_skipping: bool,
+    lines: Forward,
 }
 
 impl Additions {
@@ -52,7 +49,7 @@ impl Additions {
     }
 
     pub fn from_offset(path: &Path, offset: u64) -> Self {
-        Self { path: path.to_owned(), offset, is_skipping: false }
+        Self { path: path.to_owned(), lines: Forward::at(offset) }
     }
 
     /// Those since the last call, from `path` if `/cd` has moved the file there. A line that is still being
@@ -61,23 +58,7 @@ impl Additions {
         if path.file_name() == self.path.file_name() {
             path.clone_into(&mut self.path);
         }
-        let Ok(mut file) = File::open(&self.path).map(BufReader::new) else { return Vec::new() };
-        let (mut events, mut line) = (Vec::new(), Vec::new());
-        if file.seek(SeekFrom::Start(self.offset)).is_ok() {
-            while let Ok(length) = (&mut file).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line) {
-                let is_whole = line.ends_with(b"\n");
-                if !is_whole && length as u64 <= MAX_LINE_BYTES {
-                    break;
-                }
-                self.offset += length as u64;
-                if is_whole && !self.is_skipping {
-                    events.extend(turn::event(&line));
-                }
-                self.is_skipping = !is_whole;
-                line.clear();
-            }
-        }
-        events
+        std::iter::from_fn(|| Some(self.lines.find(&self.path, turn::event)?.1)).collect()
     }
 }
 

@@ -21,7 +21,10 @@ pub const INSTRUCTIONS: &str = include_str!("instructions.md");
 /// The verbs without which the hub cannot do its job from a phone.
 pub const NEEDED_VERBS: [&str; 5] = ["new", "restore", "ls", "agents", "resolve"];
 
-const HARMLESS_VERBS: [&str; 7] = ["attach", "config", "doctor", "version", "help", "wait", "read"];
+/// The verbs with which it follows the others and relays their requests. ccs's own hook asks before `answer` decides.
+pub const STEERING_VERBS: [&str; 3] = ["wait", "read", "answer"];
+
+const HARMLESS_VERBS: [&str; 5] = ["attach", "config", "doctor", "version", "help"];
 
 /// `state.json`. Times are epoch seconds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,6 +57,10 @@ impl Home {
 
     pub fn settings_file(&self) -> PathBuf {
         self.0.join(".claude/settings.json")
+    }
+
+    pub fn skill_file(&self) -> PathBuf {
+        self.0.join(".claude/skills/ccs/SKILL.md")
     }
 
     pub fn log_file(&self) -> PathBuf {
@@ -124,7 +131,8 @@ impl Home {
     pub fn create_missing_files(&self) -> Result<()> {
         files::make_private_dir(&self.0)?;
         let rule = |command: &str| format!("Bash({command}:*)");
-        let allowed = NEEDED_VERBS.iter().chain(&HARMLESS_VERBS).map(|verb| rule(&format!("ccs {verb}")));
+        let verbs = NEEDED_VERBS.iter().chain(&HARMLESS_VERBS).chain(&STEERING_VERBS);
+        let allowed = verbs.map(|verb| rule(&format!("ccs {verb}")));
         let asked = ["ccs kill", "ccs gc", "tmux kill-session", "tmux kill-server"].map(rule);
         let permissions =
             json!({"allow": allowed.collect::<Vec<_>>(), "ask": asked, "deny": [rule("ccs hub down")]});

@@ -10,7 +10,7 @@ use crate::api::doctor::{Diagnosis, DoctorParams, Finding, Level};
 use crate::api::hub::HubState;
 use crate::host::context::Context;
 use crate::host::files;
-use crate::host::hub::{Home, NEEDED_VERBS};
+use crate::host::hub::{Home, NEEDED_VERBS, STEERING_VERBS};
 use crate::host::units::Role;
 use crate::rules::hub::Presence;
 use crate::rules::settings::Key;
@@ -39,6 +39,7 @@ pub fn run(context: &Context, _: DoctorParams) -> Result<Diagnosis> {
     findings.extend(services::units(context));
     findings.extend(hub(context));
     findings.extend(hub_settings(context));
+    findings.extend(hub_skill(context));
     Ok(diagnosis(findings))
 }
 
@@ -133,16 +134,28 @@ fn hub_settings(context: &Context) -> Option<Finding> {
         };
         rules.iter().filter_map(|rule| rule.as_str()).any(covers)
     };
-    let lacking: Vec<_> = NEEDED_VERBS
-        .iter()
-        .filter(|verb| !is_allowed(verb))
-        .map(|verb| format!("\"Bash(ccs {verb}:*)\""))
-        .collect();
-    if lacking.is_empty() {
-        return Some(fine("hub-settings", file.display()));
+    let lacking = |verbs: &[&str]| {
+        let lacking = verbs.iter().filter(|verb| !is_allowed(verb));
+        lacking.map(|verb| format!("\"Bash(ccs {verb}:*)\"")).collect::<Vec<_>>().join(", ")
+    };
+    match (lacking(&NEEDED_VERBS).as_str(), lacking(&STEERING_VERBS).as_str()) {
+        ("", "") => Some(fine("hub-settings", file.display())),
+        ("", rules) => {
+            let detail =
+                "the hub has to ask before it can even show you a request, since permissions.allow lacks";
+            Some(note("hub-settings", format!("{detail} {rules}"), edit(&file)))
+        }
+        (rules, _) => {
+            fault(format!("the hub has to ask for each command, since permissions.allow lacks {rules}"))
+        }
     }
-    fault(format!(
-        "the hub has to ask for each command, since permissions.allow lacks {}",
-        lacking.join(", ")
-    ))
+}
+
+/// The skill is the user's own copy, which no upgrade renews.
+fn hub_skill(context: &Context) -> Option<Finding> {
+    let file = Home::of(context).skill_file();
+    let is_current = files::read_text(&file).ok()??.contains("ccs answer");
+    let detail =
+        "the hub's skill does not know `ccs answer`; the command replaces it, with any edits of yours";
+    (!is_current).then(|| note("hub-skill", detail, format!("ccs skill > {}", shell_path(&file))))
 }

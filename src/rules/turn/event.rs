@@ -150,7 +150,7 @@ fn output(text: &str) -> Option<Event> {
     Some(Event::Output(without_invisibles(&printed.replace('\t', " "))))
 }
 
-fn text_of(content: &Value) -> String {
+pub fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
         Value::Array(blocks) => {

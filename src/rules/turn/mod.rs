@@ -6,7 +6,7 @@
 mod event;
 pub mod report;
 
-pub use event::{Event, Stamped, event, may_be_event};
+pub use event::{Event, Stamped, event, may_be_event, text_of};
 
 /// How long `idle` must last to be more than the gap between two turns, in milliseconds.
 const GAP_MS: u64 = 250;

@@ -7,6 +7,8 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
+use ccs::api::Method;
+use ccs::api::answer::AnswerParams;
 use ccs::api::{Code, Result, VERSION};
 use ccs::client::Event;
 use ccs::host::context::Caller;
@@ -157,6 +159,12 @@ struct Call {
 impl Call {
     fn make(self, reports: &UnboundedSender<Report>, warnings: &mut Vec<String>) -> Result<Value> {
         let caller = Caller { wants_progress: self.wants_progress, agent: true, ..Caller::this_process() };
+        if self.method == AnswerParams::NAME {
+            let params = serde_json::from_value(self.arguments.clone().into());
+            self.machine.allow_answer(
+                &params.map_err(|error| Code::Usage.error(format!("Invalid params: {error}")))?,
+            )?;
+        }
         let mut connection = self.machine.connect(caller, false)?;
         // If the call was cancelled meanwhile, the report is dropped here, and so nothing is sent.
         drop(reports.send(Report::Connected(HangUp(connection.stream()?))));
