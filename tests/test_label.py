@@ -125,3 +125,28 @@ def test_wait_by_label_with_a_partial_result_and_a_missing_session(world):
     release()
     waited = world.ccs("wait", "--label", "board=x", "--json").ok().json
     assert outcomes(waited["sessions"]) == [("a", "done"), ("b", "done")]
+
+
+def test_watch_tells_leaving_the_filter_from_ending_and_carries_requests(world):
+    for name in ("a", "b"):
+        start(world, name, "--label", "state=open")
+    client = world.rpc()
+    client.call("watch", long=True, labels={"state": "open"})
+
+    def event(holds):
+        return client.take(lambda message: "id" not in message and holds(message["params"]))["params"]
+
+    def row(holds):
+        return event(lambda one: one["event"] == "changed" and holds(one["session"]))["session"]
+
+    event(lambda one: one["event"] == "snapshot")
+    world.type("a", "RUN true")
+    asks = row(lambda row: row["status"] == "waiting")["asks"]
+    world.ccs("answer", "a", "--id", asks["id"], "--allow").ok()
+    assert row(lambda row: row["status"] == "idle" and row["unseen"])["asks"] is None
+
+    label(world, "a", "state=closed")
+    left = event(lambda one: one["event"] == "removed")
+    world.ccs("kill", "b").ok()
+    ended = event(lambda one: one["event"] == "removed")
+    assert [(one["session"]["slug"], one["ended"]) for one in (left, ended)] == [("a", False), ("b", True)]

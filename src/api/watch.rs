@@ -33,6 +33,9 @@ wire! {
         /// With `added`, `changed` and `removed`: the session as it is now, or as it last was.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub session: Option<Row>,
+        /// With `removed`: true if the session is gone, and false if it has only lost the labels that were asked for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub ended: Option<bool>,
         /// With `error`: why the sessions cannot be listed. A snapshot follows once they can.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub message: Option<String>,

@@ -15,6 +15,7 @@ use crate::host::claude::registry;
 use crate::host::clock;
 use crate::host::context::Context;
 use crate::session::listing;
+use crate::session::observe::Sessions;
 
 /// How often to see whether anyone still listens.
 const TICK: Duration = Duration::from_millis(500);
@@ -129,8 +130,15 @@ impl Watch<'_> {
             (row.pid, &row.session_id, &row.path) == (Some(entry.pid), &entry.session_id, &entry.cwd)
         };
         let (Some(row), Some(status)) = (rows.find(is_same), &entry.status) else { return false };
+        // What a session asks takes a whole listing.
+        if self.params.long && (*status == Status::Waiting || row.status == Status::Waiting) {
+            return false;
+        }
         // An idle row's `login` comes from the transcript, and stays until the status changes.
         if row.status != *status || (*status == Status::Waiting && row.waiting_for != entry.waiting_for) {
+            row.unseen |=
+                row.status == Status::Busy && matches!(status, Status::Idle | Status::Shell) && !row.attached;
+            row.long.iter_mut().for_each(|long| long.asks = None);
             (row.status, row.waiting_for) = (status.clone(), entry.waiting_for.clone());
             let row = row.clone();
             self.send_row(WatchEventKind::Changed, row);
@@ -151,12 +159,36 @@ impl Watch<'_> {
                 Some(_) => self.send_row(WatchEventKind::Changed, row.clone()),
             }
         }
-        before.into_values().for_each(|row| self.send_row(WatchEventKind::Removed, row));
+        let may_have_left = !before.is_empty() && !self.params.labels.is_empty();
+        let all = may_have_left.then(|| Sessions::observe(self.context));
+        for (slug, row) in before {
+            let ended = match &all {
+                // The next listing tells.
+                Some(Err(_)) => {
+                    now.insert(slug, row);
+                    continue;
+                }
+                Some(Ok(all)) => slug.is_none_or(|slug| all.get(&slug).is_none()),
+                None => true,
+            };
+            self.send(WatchEvent {
+                session: Some(row),
+                ended: Some(ended),
+                ..self.event(WatchEventKind::Removed)
+            });
+        }
         self.sent = Some(now);
     }
 
     fn event(&self, event: WatchEventKind) -> WatchEvent {
-        WatchEvent { subscription: self.subscription, event, sessions: None, session: None, message: None }
+        WatchEvent {
+            subscription: self.subscription,
+            event,
+            sessions: None,
+            session: None,
+            ended: None,
+            message: None,
+        }
     }
 
     fn send_row(&self, event: WatchEventKind, row: Row) {

@@ -26,8 +26,8 @@ enum WatchEvent {
     Added { subscription: u64, session: Row },
     /// A session as it is now.
     Changed { subscription: u64, session: Row },
-    /// A session as it last was.
-    Removed { subscription: u64, session: Row },
+    /// A session as it last was. Unless it has `ended`, it has only lost the labels that were asked for.
+    Removed { subscription: u64, session: Row, ended: bool },
     /// Why the sessions cannot be listed. A snapshot follows once they can.
     Error { subscription: u64, message: String },
 }
