@@ -46,6 +46,7 @@ def test_every_tool_works(world):
     assert call("wait", slugs=[slug])["sessions"][0]["outcome"] == "done"
     assert call("send", slug=slug, text="second", wait=True)["reply"] == "echo: second"
     assert call("read", slug=slug)["turns"][0]["prompt"] == "second"
+    assert call("interrupt", slug=slug)["ended"] is None
     assert call("history", words=["second"])["conversations"] and call("usage", names=[slug])["rows"]
     world.commit(session["path"], {"a": "a"})
     assert call("diff", name=slug)["files"]

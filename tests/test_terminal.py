@@ -48,6 +48,16 @@ def test_a_first_new_asks_for_trust(either):
         assert "Trust it?" not in shown(world, "new", target)
 
 
+def test_a_worktrees_window_is_named_after_its_branch(world):
+    world.repo("api")
+    for target, name in (
+        ("api@fix/login", "fix/login"),
+        ("api@a#{pid}#(true)", "a-{pid}-(true)"),
+        ("api", "claude"),
+    ):
+        assert world.pane(world.new(target)["slug"], "window_name") == name
+
+
 def test_new_can_attach(world):
     place = world.directory("api")
     world.ccs("new", place, "--attach").fails(2, "needs a terminal")

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use self::standby::Route;
 use super::context::Context;
+use super::git::linked;
 use super::process::{self, Process};
 use super::run::{Output, Run};
 use super::shell;
@@ -236,8 +237,11 @@ pub fn new_session(
 ) -> Result<Seat> {
     // tmux would run a `#(…)` in `-s` or `-c`, so the name is escaped and the directory is inherited.
     let (escaped, target, json) = (name.replace('#', "##"), format!("={name}:"), ascii_json(labels));
+    // tmux reads a window's name as a format, once here and again in the status line.
+    let window =
+        linked::worktree(context, place).map_or("claude".into(), |tree| tree.branch.replace('#', "-"));
     let create =
-        [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", "claude", "-s", &escaped], program.command]
+        [&["new-session", "-d", "-P", "-F", SEAT_FORMAT, "-n", &window, "-s", &escaped], program.command]
             .concat();
     let keep = ["set-option", "-t", &target, "destroy-unattached", "off"];
     let label = ["set-option", "-t", &target, LABELS, &json];

@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, launching, listing, load, pace, past, talking, worktrees
+from . import cleaning, fronts, launching, listing, load, pace, past, talking, worktrees
 
 PARTS = {
     "pace": pace.run,
@@ -13,6 +13,8 @@ PARTS = {
     "launching": launching.run,
     "talking": talking.run,
     "cleaning": cleaning.run,
+    "fronts": fronts.local,
+    "hosts": fronts.several_hosts,
     "past": past.run,
     "worktrees": worktrees.run,
     "large": worktrees.large,

@@ -109,8 +109,3 @@ def several_hosts():
         "`ccs ls --all-hosts`, three hosts", times["all"], "the slowest alone", times["far"], "1×"
     )
     table("Several machines", COMPARISON, [row])
-
-
-def run():
-    local()
-    several_hosts()

@@ -32,15 +32,17 @@ pub fn fit(mut result: Value) -> (String, Vec<String>) {
         }
         notes.push(format!("To save room, the rows are without null fields, {}.", BULKY.join(", ")));
     }
-    let mut longest = BUDGET - SHORTEST_TEXT;
-    let mut shown = result.clone();
-    while size(&shown) > BUDGET && longest >= SHORTEST_TEXT {
-        shown = result.clone();
-        cut_texts(&mut shown, longest);
-        longest = longest * 2 / 3;
+    let (mut shown, mut longest) = (result.to_string(), BUDGET - SHORTEST_TEXT);
+    while shown.len() > BUDGET {
+        let mut shorter = result.clone();
+        cut_texts(&mut shorter, longest);
+        if longest == SHORTEST_TEXT {
+            notes.extend(drop_items(&mut shorter));
+            return (shorter.to_string(), notes);
+        }
+        (shown, longest) = (shorter.to_string(), (longest / 2).max(SHORTEST_TEXT));
     }
-    notes.extend(drop_items(&mut shown));
-    (shown.to_string(), notes)
+    (shown, notes)
 }
 
 /// Keeps both ends of each long text, as a reply has its conclusion last.
