@@ -4,18 +4,17 @@ import re
 import sys
 
 from support import REPO, until
+from support.asking import answer, asked
 from support.clients import PYTHON, PYTHON_ENV, both_languages, node, python
-
-NAMES = ("login", "docs", "deps")
 
 
 class Run:
-    def __init__(self, world, tasks):
+    def __init__(self, world, tasks, *options):
         self.log = world.write("board.log")
-        arguments = [f"{name}={prompt}" for name, prompt in tasks.items()]
+        arguments = ["api", *options, *(f"{name}={prompt}" for name, prompt in tasks.items())]
         with self.log.open("w") as log:
             board = PYTHON / "examples/board.py"
-            self.process = world.spawn(sys.executable, board, "api", *arguments, env=PYTHON_ENV, stderr=log)
+            self.process = world.spawn(sys.executable, board, *arguments, env=PYTHON_ENV, stderr=log)
 
     def says(self, *texts):
         def has_said():
@@ -36,58 +35,61 @@ def conversations(world):
     return {row["labels"]["task"]: row["sessionId"] for row in world.ls().values() if row["labels"]}
 
 
-def test_the_board_survives_its_own_crash_and_a_reboot(real):
+def test_three_tasks_run_at_a_time_and_survive_a_crash_and_a_reboot(real):
     repo = real.repo("api")
     foreign = real.worktree(repo, "someone-elses")
-    gates = {name: real.root / name for name in NAMES}
+    gates = {name: real.root / name for name in ("login", "docs", "deps", "last")}
     tasks = {name: f"HOLD {gate}" for name, gate in gates.items()}
 
     first = Run(real, tasks)
-    first.says(*(f"{name}: busy" for name in NAMES))
+    first.says("login: running", "docs: running", "deps: running")
     until(lambda: len(real.messages()) == 3)
     ids = conversations(real)
-    assert sorted(row["worktree"]["branch"] for row in real.ls().values()) == sorted(
-        f"board/{n}" for n in NAMES
-    )
+    assert sorted(ids) == ["deps", "docs", "login"]
     first.process.kill()
 
     second = Run(real, tasks)
-    second.says(*(f"{name}: found again" for name in NAMES))
-    for name in ("login", "docs"):
-        gates[name].touch()
-        second.says(f"{name}: idle")
-        until(lambda name=name: real.turns(ids[name]) == 1)
+    second.says("login: running", "docs: running", "deps: running")
     assert conversations(real) == ids
-    until(lambda: real.requests(ids["deps"]))
     real.commit(repo / ".worktrees/board-docs", {"notes.md": "not merged yet\n"})
+    gates["login"].touch()
+    second.says("login: done", "last: running")
+    ids.update(conversations(real))
+    until(lambda: all(map(real.requests, ids.values())))
     real.reboot()
 
-    third = Run(real, tasks)
-    replies = third.replies()
-    third.says(
-        *(f"api--board-{name}: restored" for name in NAMES), *(f"{name}: found again" for name in NAMES)
-    )
-    assert (replies["login"], replies["docs"]) == (f"echo: {tasks['login']}", f"echo: {tasks['docs']}")
-    assert replies["deps"] == "echo: Go on with the task."
-    assert {name: real.requests(ids[name]) for name in NAMES} == {
-        "login": [tasks["login"]],
-        "docs": [tasks["docs"]],
-        "deps": [tasks["deps"], "Go on with the task."],
-    }
+    replies = Run(real, tasks).replies()
+    went_on = dict.fromkeys(("docs", "deps", "last"), "echo: Go on with the task.")
+    assert replies == {"login": f"echo: {tasks['login']}", **went_on}
+    for name, prompt in tasks.items():
+        assert real.requests(ids[name]) == [prompt, *(["Go on with the task."] if name in went_on else [])]
     assert real.ls() == {} and real.registry() == []
     assert sorted(path.name for path in (repo / ".worktrees").iterdir()) == ["board-docs", foreign.name]
 
 
-def test_the_board_waits_for_a_person_and_leaves_uncommitted_work(real):
+def test_requests_are_allowed_by_rule_or_left_to_a_person(real):
     repo = real.repo("api")
-    run = Run(real, {"quick": "hello", "edit": "RUN touch new-file"})
-    run.says("edit: needs you", "ccs attach api--board-edit")
-    real.expect("api--board-edit", "Do you want to proceed?")
-    real.answer("api--board-edit", "Enter")
-    assert run.replies() == {"quick": "echo: hello", "edit": "done"}
-    assert (repo / ".worktrees/board-edit/new-file").exists()
-    run.says("board-edit: kept")
-    assert real.ls() == {} and not (repo / ".worktrees/board-quick").exists()
+    run = Run(real, {"known": "RUN touch known", "other": "RUN touch known other"}, "--allow", "touch known")
+    run.says("known: allowed", "other: asks Bash: touch known other")
+    assert list(real.ls("--label", "state=needs-you")) == ["api--board-other"]
+    answer(real, asked(real, "api--board-other"), "--allow", slug="api--board-other").ok()
+    assert run.replies() == {"known": "done", "other": "done"}
+    run.says("known: worktree kept", "other: worktree kept")
+    assert (repo / ".worktrees/board-other/other").exists() and real.ls() == {}
+
+
+def test_a_runaway_turn_is_cancelled_and_a_strangers_session_left_alone(real):
+    real.repo("api")
+    stranger = real.new("api@board/taken", "--label", "task=mine")
+    replies = Run(real, {"runaway": "SLEEP 600", "taken": "hello"}, "--limit", "3").replies()
+    assert replies["runaway"] == "[cancelled]" and "left alone" in replies["taken"]
+    (row,) = real.ls().values()
+    assert (row["sessionId"], row["status"], row["labels"]) == (
+        stranger["sessionId"],
+        "idle",
+        {"task": "mine"},
+    )
+    assert real.messages() == ["SLEEP 600"]
 
 
 @both_languages
@@ -96,4 +98,11 @@ def test_the_pages_snippets_run_in_order(world, language):
     snippets = re.findall(f"```{fence}\n(.*?)```", (REPO / "docs/board.md").read_text(), re.DOTALL)
     world.repo("api")
     lines = run(world, "\n".join(snippets)).ok().out.splitlines()
-    assert lines == ["echo: Why does the login fail?", "api--fix-login idle", "not-found"]
+    steps = ["start", "prompt", "tool", "result", "text", "end"]
+    assert lines == [
+        "echo: Why does the login fail?",
+        "api--fix-login idle",
+        "Bash: touch notes",
+        *steps,
+        "not-found",
+    ]

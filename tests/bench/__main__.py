@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, fronts, launching, listing, load, pace, past, talking, worktrees
+from . import cleaning, fronts, launching, listing, load, pace, past, steering, talking, worktrees
 
 PARTS = {
     "pace": pace.run,
@@ -12,6 +12,7 @@ PARTS = {
     "load": load.run,
     "launching": launching.run,
     "talking": talking.run,
+    "steering": steering.run,
     "cleaning": cleaning.run,
     "fronts": fronts.local,
     "hosts": fronts.several_hosts,

@@ -1,117 +1,130 @@
-"""A minimal board: one task, one session, one worktree.
+"""A queue of tasks, three at a time, each with a session and a worktree of its own.
 
-    python3 board.py api login="Why does the login fail?" docs="Fix the typos" deps="What is outdated?"
+    python3 board.py api --allow "npm test" login="Why does the login fail?" docs="Fix the typos"
 
-It keeps no state of its own. After a crash or a reboot, run the same command again.
+It keeps no state but the sessions' labels. After a crash or a reboot, run the same command again.
 """
 
 import argparse
+import asyncio
+import contextlib
 import sys
 import uuid
+from dataclasses import dataclass
 
-from ccs_client import CcsError, Client
-from ccs_client.types import Row
+from ccs_client import AsyncClient, CcsError
+from ccs_client.types import Asks
 
 NAMESPACE = uuid.UUID("6f1c5d0e-3b7a-4c58-9a41-0d2e8c7b5f93")
-AT_REST = ("idle", "waiting", "asleep", "stopped")
+AT_A_TIME = 3
 
 
-def say(name: str, text: str) -> None:
-    print(f"{name}: {text}", file=sys.stderr, flush=True)
+@dataclass
+class Task:
+    ccs: AsyncClient
+    repo: str
+    name: str
+    prompt: str
+    allowed: list[str]
+    limit_ms: int
+    slug: str = ""
 
+    def say(self, text: str) -> None:
+        print(f"{self.name}: {text}", file=sys.stderr, flush=True)
 
-class Board:
-    def __init__(self, ccs: Client, repo: str, tasks: dict[str, str]) -> None:
-        self.ccs = ccs
-        self.repo = ccs.resolve(target=repo)["path"]
-        self.tasks = tasks
-        self.labels = {"board": self.repo}
-        # The tasks that were under way before this run, which a reboot may have cut short.
-        self.inherited: set[str] = set()
+    async def move(self, state: str) -> None:
+        await self.ccs.label(slug=self.slug, labels={"state": state})
+        self.say(state)
 
-    def session_id(self, name: str) -> str:
-        """The same task always gets the same id, which makes it safe to start it twice."""
-        return str(uuid.uuid5(NAMESPACE, repr((self.repo, name, self.tasks[name]))))
+    async def run(self) -> str:
+        """Return the reply, or in brackets why there is none."""
+        # The same task always gets the same id, so a second `new` finds or resumes it and repeats nothing.
+        session_id = str(uuid.uuid5(NAMESPACE, repr((self.repo, self.name, self.prompt))))
+        target, labels = f"{self.repo}@board/{self.name}", {"board": self.repo, "task": self.name}
+        session = await self.ccs.new(target=target, prompt=self.prompt, session_id=session_id, labels=labels)
+        if session["sessionId"] != session_id:
+            return f"[left alone: {session['slug']} is someone else's session]"
+        self.slug = session["slug"]
+        state = (await self.ccs.label(slug=self.slug))["labels"].get("state")
+        if state not in ("done", "cancelled"):
+            await self.move("running")
+            state = await self.work()
+            await self.move(state)
+        turns = (await self.ccs.read(slug=self.slug))["turns"]
+        await self.clean_up(session["path"])
+        return (turns[-1]["reply"] or "") if turns and state == "done" else f"[{state}]"
 
-    def sessions(self) -> dict[str, Row]:
-        rows = self.ccs.ls(labels=self.labels)["sessions"]
-        return {row["labels"]["task"]: row for row in rows if row["labels"].get("task") in self.tasks}
-
-    def restore(self) -> None:
-        """Bring back this board's sessions, and nobody else's. Their labels come back with them."""
-        ids = {self.session_id(name) for name in self.tasks}
-        items = [item for item in self.ccs.restore.plan(last=True)["ready"] if item["sessionId"] in ids]
-        report = self.ccs.restore.apply(items=items)
-        for failure in report["failed"]:
-            sys.exit(f"{failure['slug']}: {failure['reason']}")
-        for restored in report["restored"]:
-            say(restored["slug"], "restored")
-
-    def start(self) -> None:
-        self.inherited = set(self.sessions())
-        for name, prompt in self.tasks.items():
-            if name in self.inherited:
-                say(name, "found again")
-                continue
-            target, labels = f"{self.repo}@board/{name}", {**self.labels, "task": name}
-            session = self.ccs.new(
-                target=target, prompt=prompt, session_id=self.session_id(name), labels=labels
-            )
-            say(name, f"started in {session['path']}")
-
-    def reply(self, name: str, slug: str) -> str | None:
-        """Return a task's reply, or None while it has none."""
-        try:
-            # A session also looks idle just before its turn. `wait` knows when the turn is really over.
-            [session] = self.ccs.wait(slugs=[slug], timeout_ms=1000)["sessions"]
-        except CcsError as error:
-            if error.code == "timeout":
-                return None
-            raise
-        turns = self.ccs.read(slug=slug).get("turns")
-        outcome = turns[-1]["outcome"] if turns else "interrupted"
-        if turns and outcome == "done":
-            return turns[-1]["reply"] or ""
-        if name in self.inherited and outcome in ("interrupted", "stopped"):
-            self.inherited.remove(name)
-            self.ccs.send(slug=slug, text="Go on with the task." if turns else self.tasks[name])
-            return self.reply(name, slug)
-        say(name, f"needs you ({session['waitingFor'] or session['error'] or outcome}): ccs attach {slug}")
-        return None
-
-    def follow(self) -> dict[str, str]:
-        replies: dict[str, str] = {}
-        for event in self.ccs.watch(labels=self.labels):
-            if event["event"] == "error":
-                say("ccs", event["message"])
-                continue
-            for row in event["sessions"] if event["event"] == "snapshot" else [event["session"]]:
-                name, slug = row["labels"].get("task", ""), row["slug"]
-                if name not in self.tasks or name in replies or slug is None:
-                    continue
-                if event["event"] == "removed":
-                    sys.exit(f"{name}: its session was ended; run the board again to resume it")
-                say(name, row["status"])
-                if row["status"] in AT_REST and (reply := self.reply(name, slug)) is not None:
-                    replies[name] = reply
-            if len(replies) == len(self.tasks):
-                break
-        return replies
-
-    def clean_up(self) -> None:
-        """End the sessions, and remove those of their worktrees that hold no work."""
-        paths = set()
-        for name, row in self.sessions().items():
-            paths.add(row["path"])
+    async def work(self) -> str:
+        """See the turn through, and return how it ended."""
+        turns = (await self.ccs.read(slug=self.slug))["turns"]
+        if turns and turns[-1]["outcome"] == "interrupted":
+            # A reboot cut it short. With an id, a board that crashes here does not say it twice.
+            key = f"go-on-{turns[-1]['requestedAt']}"
+            await self.ccs.send(slug=self.slug, text="Go on with the task.", id=key)
+        while True:
             try:
-                self.ccs.kill(slug=row["slug"])
+                [session] = (await self.ccs.wait(slugs=[self.slug], timeout_ms=self.limit_ms))["sessions"]
             except CcsError as error:
-                if error.code != "working":
+                if error.code != "timeout":
                     raise
-                say(name, f"left running: {error}")
-        items = [item for item in self.ccs.gc.plan()["items"] if item["path"] in paths]
-        for item in self.ccs.gc.apply(items=items)["items"]:
-            say(str(item["path"]), "removed" if item["outcome"] == "done" else f"kept: {item['reason']}")
+                await self.ccs.interrupt(slug=self.slug)
+                return "cancelled"
+            if not session["asks"]:
+                return session["outcome"]
+            await self.handle(session["asks"])
+
+    async def handle(self, asks: Asks) -> None:
+        if asks["answerable"] and asks["summary"] in [f"Bash: {command}" for command in self.allowed]:
+            try:
+                await self.ccs.answer(slug=self.slug, id=asks["id"], allow=True)
+                self.say(f"allowed {asks['summary']}")
+            except CcsError as error:
+                # A person was quicker.
+                if error.code != "stale-request":
+                    raise
+            return
+        await self.move("needs-you")
+        self.say(f"asks {asks['summary']}; see `ccs answer {self.slug}`")
+        changes = self.ccs.watch(long=True, labels={"board": self.repo, "task": self.name})
+        async with contextlib.aclosing(changes):
+            async for event in changes:
+                if event["event"] == "error":
+                    continue
+                rows = event["sessions"] if event["event"] == "snapshot" else [event["session"]]
+                if event["event"] == "removed" or not any(row["asks"] == asks for row in rows):
+                    break
+        await self.move("running")
+
+    async def clean_up(self, path: str) -> None:
+        """End the session, and remove its worktree if that holds no work."""
+        try:
+            await self.ccs.kill(slug=self.slug)
+        except CcsError as error:
+            return self.say(f"left running: {error}")
+        items = [item for item in (await self.ccs.gc.plan())["items"] if item["path"] == path]
+        for item in (await self.ccs.gc.apply(items=items))["items"]:
+            self.say("worktree removed" if item["outcome"] == "done" else f"worktree kept: {item['reason']}")
+
+
+async def run(args: argparse.Namespace) -> int:
+    slots = asyncio.Semaphore(AT_A_TIME)
+
+    async def in_turn(task: Task) -> bool:
+        async with slots:
+            try:
+                print(f"{task.name}: {await task.run()}", flush=True)
+            except CcsError as error:
+                task.say(f"failed: {error}")
+                return False
+        return True
+
+    async with AsyncClient() as ccs:
+        repo = (await ccs.resolve(target=args.repo))["path"]
+        limit_ms = int(args.limit * 1000)
+        tasks = [
+            Task(ccs, repo, name, prompt, args.allow, limit_ms) for name, prompt in dict(args.tasks).items()
+        ]
+        return 0 if all(await asyncio.gather(*map(in_turn, tasks))) else 1
 
 
 def task(text: str) -> tuple[str, str]:
@@ -119,26 +132,18 @@ def task(text: str) -> tuple[str, str]:
     return name, prompt
 
 
-def main() -> None:
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description="Run each task in a worktree of its own, and print the replies."
     )
-    parser.add_argument("repo", help="a path, or a ghq repository")
+    parser.add_argument("repo", help="a path, or a repository's name")
     parser.add_argument("tasks", nargs="+", type=task, metavar="NAME=PROMPT")
-    args = parser.parse_args()
-    with Client() as ccs:
-        board = Board(ccs, args.repo, dict(args.tasks))
-        board.restore()
-        board.start()
-        replies = board.follow()
-        for name in board.tasks:
-            print(f"{name}: {replies[name]}", flush=True)
-        board.clean_up()
-
-
-if __name__ == "__main__":
+    parser.add_argument("--allow", action="append", default=[], metavar="COMMAND", help="allow exactly this")
+    parser.add_argument(
+        "--limit", type=float, default=1800, metavar="SECONDS", help="cancel a longer stretch of work"
+    )
     try:
-        main()
+        sys.exit(asyncio.run(run(parser.parse_intermixed_args())))
     except CcsError as error:
         print(f"board: {error}", file=sys.stderr)
         sys.exit(error.exit)
