@@ -12,6 +12,22 @@ export interface CallOptions {
 export abstract class Methods {
   abstract call(method: string, params?: object, options?: CallOptions): Promise<unknown>;
 
+  protected abstract subscribe(method: string, params: object, options?: CallOptions): AsyncGenerator;
+
+  /**
+   * Yields each step of a session as it is written, up to `gone`. To go on later, give the last
+   * `cursor`.
+   */
+  follow = (params: types.FollowParams, options?: CallOptions): AsyncGenerator<types.FollowEvent, void> =>
+    this.subscribe("follow", params, options) as AsyncGenerator<types.FollowEvent, void>;
+
+  /**
+   * Yields a snapshot of the sessions, and then each change. Watching again starts with a fresh
+   * snapshot.
+   */
+  watch = (params: types.WatchParams = {}, options?: CallOptions): AsyncGenerator<types.WatchEvent, void> =>
+    this.subscribe("watch", params, options) as AsyncGenerator<types.WatchEvent, void>;
+
   /** Starts a session, or returns the one that the directory already has. */
   new = (params: types.NewParams = {}, options?: CallOptions): Promise<types.Launched> =>
     this.call("new", params, options) as Promise<types.Launched>;
@@ -21,8 +37,8 @@ export abstract class Methods {
     this.call("ls", params, options) as Promise<types.Listing>;
 
   /** Lists the sessions that ccs manages, and then every other running Claude Code, by path. */
-  agents = (params: types.AgentsParams = {}, options?: CallOptions): Promise<types.Listing> =>
-    this.call("agents", params, options) as Promise<types.Listing>;
+  agents = (params: types.AgentsParams = {}, options?: CallOptions): Promise<types.AgentListing> =>
+    this.call("agents", params, options) as Promise<types.AgentListing>;
 
   /** Tells which slug and directory a target stands for, and creates nothing. */
   resolve = (params: types.ResolveParams = {}, options?: CallOptions): Promise<types.Resolved> =>
@@ -42,22 +58,52 @@ export abstract class Methods {
 
   /**
    * Puts one message into a session as the user's own words, waking the session if need be and waiting
-   * for a running turn to end.
+   * for a running turn to end. Messages to one session arrive in the order in which the server got them.
    */
   send = (params: types.SendParams, options?: CallOptions): Promise<types.Sent> =>
     this.call("send", params, options) as Promise<types.Sent>;
 
+  /**
+   * Ends a session's turn as Escape does, or closes a menu that a command opened. Between turns it does
+   * nothing, and it wakes nothing.
+   */
+  interrupt = (params: types.InterruptParams, options?: CallOptions): Promise<types.Interrupted> =>
+    this.call("interrupt", params, options) as Promise<types.Interrupted>;
+
   /** Waits until sessions have finished their turns, need a person or have stopped. */
-  wait = (params: types.WaitParams, options?: CallOptions): Promise<types.Waited> =>
+  wait = (params: types.WaitParams = {}, options?: CallOptions): Promise<types.Waited> =>
     this.call("wait", params, options) as Promise<types.Waited>;
 
   /** Gives the last turns of a session's conversation, or its screen. It wakes nothing. */
   read = (params: types.ReadParams, options?: CallOptions): Promise<types.Reading> =>
     this.call("read", params, options) as Promise<types.Reading>;
 
+  /**
+   * Decides one request of a session, as its user would in the dialog. Give one of `allow`, `deny` and
+   * `choose`.
+   */
+  answer = (params: types.AnswerParams, options?: CallOptions): Promise<types.Answered> =>
+    this.call("answer", params, options) as Promise<types.Answered>;
+
+  /** Sets and removes labels of a session in any state, and leaves its others. It wakes nothing. */
+  label = (params: types.LabelParams, options?: CallOptions): Promise<types.Labelled> =>
+    this.call("label", params, options) as Promise<types.Labelled>;
+
+  /** Finds past and present conversations by what was said in them, whoever started them. */
+  history = (params: types.HistoryParams = {}, options?: CallOptions): Promise<types.History> =>
+    this.call("history", params, options) as Promise<types.History>;
+
+  /** Adds up the tokens that sessions have used, with their subagents, counting each message once. */
+  usage = (params: types.UsageParams = {}, options?: CallOptions): Promise<types.Usage> =>
+    this.call("usage", params, options) as Promise<types.Usage>;
+
   /** Ends a claude that runs outside ccs, and resumes its conversation in a session. */
   adopt = (params: types.AdoptParams, options?: CallOptions): Promise<types.Launched> =>
     this.call("adopt", params, options) as Promise<types.Launched>;
+
+  /** Shows all that a checkout has done since its branch left its base: commits, edits and new files. */
+  diff = (params: types.DiffParams, options?: CallOptions): Promise<types.Diff> =>
+    this.call("diff", params, options) as Promise<types.Diff>;
 
   /** Makes a scratch session permanent: moves its directory, and resumes its conversation there. */
   promote = (params: types.PromoteParams, options?: CallOptions): Promise<types.Launched> =>
@@ -96,6 +142,27 @@ export abstract class Methods {
       this.call("restore.list", params, options) as Promise<types.RestoreList>,
   };
 
+  readonly merge = {
+    /** Tells what merging a worktree's branch into its base would do, or fails with what stands in the way. */
+    plan: (params: types.MergePlanParams, options?: CallOptions): Promise<types.MergePlan> =>
+      this.call("merge.plan", params, options) as Promise<types.MergePlan>,
+    /** Merges, ends the session and removes the worktree, judging all afresh. It never fetches or pushes. */
+    apply: (params: types.MergeApplyParams, options?: CallOptions): Promise<types.Merged> =>
+      this.call("merge.apply", params, options) as Promise<types.Merged>,
+  };
+
+  readonly discard = {
+    /** Tells what discarding a worktree would do, or fails with what cannot be saved. */
+    plan: (params: types.DiscardPlanParams, options?: CallOptions): Promise<types.DiscardPlan> =>
+      this.call("discard.plan", params, options) as Promise<types.DiscardPlan>,
+    /** Ends the session, saves the work and removes the worktree, judging all afresh. */
+    apply: (params: types.DiscardApplyParams, options?: CallOptions): Promise<types.DiscardReport> =>
+      this.call("discard.apply", params, options) as Promise<types.DiscardReport>,
+    /** Brings a discarded worktree back as it was, with its branch. It starts no session. */
+    undo: (params: types.DiscardUndoParams, options?: CallOptions): Promise<types.DiscardUndone> =>
+      this.call("discard.undo", params, options) as Promise<types.DiscardUndone>,
+  };
+
   readonly gc = {
     /**
      * Tells which stopped sessions, scratch directories and worktrees are finished, and why the rest are
@@ -115,7 +182,7 @@ export abstract class Methods {
     /** Starts the hub if it is not running, and leaves a healthy one alone. */
     up: (params: types.HubUpParams = {}, options?: CallOptions): Promise<types.HubUp> =>
       this.call("hub.up", params, options) as Promise<types.HubUp>,
-    /** Ends the hub and starts it again, whatever its state. */
+    /** Ends the hub and starts it again, even in the middle of a turn. */
     restart: (params: types.HubRestartParams = {}, options?: CallOptions): Promise<types.HubUp> =>
       this.call("hub.restart", params, options) as Promise<types.HubUp>,
     /** Ends the hub, and keeps `hub.up` from starting it until it is forced. */
