@@ -88,7 +88,7 @@ def test_the_first_start(linked):
     rules = json.loads(hub_file(linked, ".claude/settings.json").read_text())["permissions"]
     assert {"Bash(ccs new:*)", "Bash(ccs wait:*)", "Bash(ccs read:*)"} < set(rules["allow"])
     assert "Bash(ccs kill:*)" in rules["ask"]
-    assert rules["deny"] == ["Bash(ccs hub down:*)"]
+    assert rules["deny"] == ["Bash(ccs hub down:*)", "mcp__ccs__hub_down"]
     assert "restore --last" in hub_file(linked, "CLAUDE.md").read_text()
 
 

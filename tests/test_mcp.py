@@ -18,10 +18,7 @@ def test_each_method_is_a_tool_with_its_effect(world, mode):
         method["name"].replace(".", "_"): method for method in world.rpc().call("rpc.discover")["methods"]
     }
     left_out = {name for name in methods.keys() - tools.keys() if not name.startswith("hook")}
-    assert (
-        left_out
-        == {"hello", "rpc_discover", "watch", "unwatch", "follow", "attach", "hub_attach"} & methods.keys()
-    )
+    assert left_out == {"hello", "rpc_discover", "watch", "unwatch", "follow", "attach", "hub_attach"}
     for name, tool in tools.items():
         assert re.fullmatch(r"[a-z_]+", name) and tool.description
         Draft202012Validator.check_schema(tool.input_schema)
@@ -47,6 +44,11 @@ def test_every_tool_works(world):
     assert call("send", slug=slug, text="second", wait=True)["reply"] == "echo: second"
     assert call("read", slug=slug)["turns"][0]["prompt"] == "second"
     assert call("interrupt", slug=slug)["ended"] is None
+    assert call("label", slug=slug, labels={"a": "b"})
+    call("send", slug=slug, text="RUN touch x")
+    request = until(lambda: call("read", slug=slug)["asks"])
+    call("answer", slug=slug, id=request["id"], deny=True)
+    call("wait", slugs=[slug])
     assert call("history", words=["second"])["conversations"] and call("usage", names=[slug])["rows"]
     world.commit(session["path"], {"a": "a"})
     assert call("diff", name=slug)["files"]
@@ -124,3 +126,39 @@ def test_it_ends_with_its_client_even_in_a_wait(world):
     ):
         server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
     assert world.finish(server).code == 0
+
+
+def test_the_real_hub_runs_a_worker_unasked_but_asks_before_it_trusts_or_ends(real):
+    real.configure(CCS_REMOTE_CONTROL="off")
+    real.repo("api")
+    real.run(
+        "claude", "mcp", "add", "ccs", "--", "ccs", "mcp", cwd=real.directory(real.home / ".cc-hub")
+    ).ok()
+    real.ccs("hub", "up").ok()
+    for tool, arguments in (
+        ("new", {"target": "api", "prompt": "what is new"}),
+        ("wait", {"slugs": ["api"]}),
+        ("read", {"slug": "api"}),
+    ):
+        real.talk("hub", f"TOOL mcp__ccs__{tool} {json.dumps(arguments)}")
+    assert "echo: what is new" in real.api_log("tool_result")[-1]["results"][0]
+
+    rules = json.loads((real.home / ".cc-hub/.claude/settings.json").read_text())["permissions"]
+    allowed = rules["allow"]
+    for name, tool in Tools(real).listed.items():
+        if tool.annotations.destructive_hint or name in ("answer", "trust"):
+            assert f"mcp__ccs__{name}" not in allowed and "mcp__ccs" not in allowed
+        if tool.annotations.destructive_hint:
+            assert f"mcp__ccs__{name}" in rules["ask"] + rules["deny"]
+
+    # Not even a rule of the user's own for the whole server lets these pass.
+    real.write(".claude/settings.json", '{"permissions": {"defaultMode": "default", "allow": ["mcp__ccs"]}}')
+    real.ccs("hub", "restart").ok()
+    notes = real.directory("notes", trusted=False)
+    for tool, arguments in (("trust", {"target": str(notes)}), ("kill", {"slug": "api"})):
+        real.type("hub", f"TOOL mcp__ccs__{tool} {json.dumps(arguments)}")
+        real.wait_status("hub", "waiting")
+        real.expect("hub", "Do you want to proceed")
+        real.keys("hub", "Escape")
+        real.wait_status("hub")
+    assert str(notes) not in real.trusted() and "api" in real.ls()

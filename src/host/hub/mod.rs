@@ -26,6 +26,24 @@ pub const STEERING_VERBS: [&str; 3] = ["wait", "read", "answer"];
 
 const HARMLESS_VERBS: [&str; 5] = ["attach", "config", "doctor", "version", "help"];
 
+/// The same as the tools of `ccs mcp`. None of them answers, trusts or destroys.
+const ALLOWED_TOOLS: [&str; 11] = [
+    "new",
+    "ls",
+    "agents",
+    "resolve",
+    "wait",
+    "read",
+    "config",
+    "doctor",
+    "restore_plan",
+    "restore_list",
+    "restore_apply",
+];
+
+/// These stay asked for even if the user allows the whole server.
+const ASKED_TOOLS: [&str; 6] = ["kill", "adopt", "gc_apply", "merge_apply", "discard_apply", "hub_restart"];
+
 /// `state.json`. Times are epoch seconds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -133,9 +151,12 @@ impl Home {
         let rule = |command: &str| format!("Bash({command}:*)");
         let verbs = NEEDED_VERBS.iter().chain(&HARMLESS_VERBS).chain(&STEERING_VERBS);
         let allowed = verbs.map(|verb| rule(&format!("ccs {verb}")));
+        let tool = |name: &str| format!("mcp__ccs__{name}");
+        let allowed: Vec<_> = allowed.chain(ALLOWED_TOOLS.map(tool)).collect();
         let asked = ["ccs kill", "ccs gc", "tmux kill-session", "tmux kill-server"].map(rule);
-        let permissions =
-            json!({"allow": allowed.collect::<Vec<_>>(), "ask": asked, "deny": [rule("ccs hub down")]});
+        let asked = [&asked[..], &ASKED_TOOLS.map(tool)].concat();
+        let denied = [rule("ccs hub down"), tool("hub_down")];
+        let permissions = json!({"allow": allowed, "ask": asked, "deny": denied});
         let settings = format!("{:#}\n", json!({"permissions": permissions}));
         for (file, text) in [(self.0.join("CLAUDE.md"), INSTRUCTIONS), (self.settings_file(), &settings)] {
             if file.symlink_metadata().is_err() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// About 15,000 tokens of JSON. Claude Code takes 25,000 from one tool.
-const BUDGET: usize = 40_000;
+pub const BUDGET: usize = 40_000;
 
 /// What a model seldom needs of a row, and what makes up half of it.
 const BULKY: [&str; 4] = ["transcript", "tmux", "pid", "startedAt"];

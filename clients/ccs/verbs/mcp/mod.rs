@@ -18,7 +18,8 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::tools::Offered;
@@ -157,7 +158,7 @@ struct Call {
 }
 
 impl Call {
-    fn make(self, reports: &UnboundedSender<Report>, warnings: &mut Vec<String>) -> Result<Value> {
+    fn make(self, reports: &UnboundedSender<Report>, warnings: &mut Vec<String>) -> Result<Box<RawValue>> {
         let caller = Caller { wants_progress: self.wants_progress, agent: true, ..Caller::this_process() };
         if self.method == AnswerParams::NAME {
             let params = serde_json::from_value(self.arguments.clone().into());
@@ -183,9 +184,16 @@ impl Call {
 }
 
 /// A failure is a result too, so that the model reads its cause and the next step.
-fn answer(outcome: Result<Value>, warnings: Vec<String>) -> CallToolResult {
+fn answer(outcome: Result<Box<RawValue>>, warnings: Vec<String>) -> CallToolResult {
     let is_error = outcome.is_err();
-    let mut result = outcome.unwrap_or_else(|error| failure::as_json(&error));
+    let mut result = match outcome {
+        // Most results go on as they came, without being taken apart.
+        Ok(result) if warnings.is_empty() && result.get().len() <= fit::BUDGET => {
+            return CallToolResult::success(vec![ContentBlock::text(result.get())]);
+        }
+        Ok(result) => json!(result),
+        Err(error) => failure::as_json(&error),
+    };
     if !warnings.is_empty() {
         result["warnings"] = json!(warnings);
     }
