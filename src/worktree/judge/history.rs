@@ -117,7 +117,8 @@ fn unreferenced<'a>(
     let input = lines(commits.iter().cloned().chain(holders.map(|id| format!("^{id}"))));
     // These move on or are dropped without a thought for what else they hold.
     let passing = ["--exclude=refs/stash", "--exclude=refs/bisect/*", "--exclude=refs/ccs/*"];
-    let run = repository.ask(context, &["rev-list", "--ignore-missing", "--stdin", "--not"])?;
+    let run =
+        repository.ask(context, &["rev-list", "--topo-order", "--ignore-missing", "--stdin", "--not"])?;
     let listed = run.args(passing).args(["--glob=refs/*"]).input(input).text()?;
     Ok(listed.lines().filter(|id| commits.contains(*id)).map(str::to_owned).collect())
 }
