@@ -17,6 +17,7 @@ COMMAND = {"type": "command", "command": "printf 'first line\\n$ ❯ ─── s
 # These change the box or its keys, and so run every time.
 USUAL = {
     "screen reader": {"settings": {"axScreenReader": True}},
+    "not full screen": {"settings": {"tui": "default"}},
     "enter is a newline": {"keys": {"enter": "chat:newline", "meta+enter": "chat:submit"}},
     "own keys only": {
         "keys": {
@@ -28,7 +29,6 @@ USUAL = {
 SETTINGS = [
     {"editorMode": "vim"},
     {"editorMode": "vim", "vimInsertModeRemaps": {"jk": "<Esc>"}},
-    {"tui": "default"},
     {"tui": "fullscreen"},
     {"theme": "light-ansi"},
     {"viewMode": "focus"},

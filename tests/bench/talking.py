@@ -6,10 +6,16 @@ import os
 import random
 import time
 
+from support.claude import read_entry
 from support.processes import stat
 
 from .fleet import MEGABYTE, grow, world_of, write_long_transcript
-from .measure import COMPARISON, command, comparison, floor, medians, ms, ratio, since, spin, table
+from .measure import COMPARISON, command, comparison, floor, medians, ms, ratio, request, since, spin, table, timed
+
+
+def type_bare(world, text):
+    paste = ["set-buffer", text, ";", "paste-buffer", "-p", "-d", "-t", "=cc/api:"]
+    command(world, "tmux", *paste, ";", "send-keys", "-t", "=cc/api:", "Enter")()
 
 
 def sending():
@@ -33,15 +39,69 @@ def sending():
 
             return run
 
-        def bare(text):
-            paste = ["set-buffer", text, ";", "paste-buffer", "-p", "-d", "-t", "=cc/api:"]
-            command(world, "tmux", *paste, ";", "send-keys", "-t", "=cc/api:", "Enter")()
-
         ours = up_to_the_transcript(lambda text: command(world, "ccs", "send", "api", text)())
-        times = medians({"bare": up_to_the_transcript(bare), "send": ours}, 21)
+        keyed = up_to_the_transcript(lambda text: command(world, "ccs", "send", "api", "--id", text, text)())
+        bare = up_to_the_transcript(lambda text: type_bare(world, text))
+        times = medians({"bare": bare, "send": ours, "keyed": keyed}, 15)
         base = medians({"floor": floor(world)}, 50)["floor"]
     name = f"What `ccs send` adds to a bare paste and Enter ({ms(times['bare'])})"
-    return [comparison(name, times["send"] - times["bare"], "the floor", base, "5×")]
+    return [
+        comparison(name, times["send"] - times["bare"], "the floor", base, "5×"),
+        comparison("The same with `--id`", times["keyed"] - times["bare"], "the floor", base, "none"),
+    ]
+
+
+def has_ended(world, pid, began_ms):
+    """Tell from the registry alone whether claude has become idle since then."""
+    entry = read_entry(world.claude_dir / f"sessions/{pid}.json")
+    return entry and entry["status"] == "idle" and entry["statusUpdatedAt"] > began_ms
+
+
+def steering():
+    with world_of(real=True) as world:
+        world.new(world.repo("api"), "--", "hello")
+        pid, rpc = world.entry("api")["pid"], world.rpc()
+
+        def bare(act):
+            began_ms = time.time() * 1000
+            act()
+            spin(lambda: has_ended(world, pid, began_ms))
+
+        def after(prepare, act):
+            def run():
+                world.ccs("wait", "api").ok()
+                prepare()
+                time.sleep(0.2)
+                return timed(act)
+
+            return run
+
+        def run_a_tool():
+            world.ccs("send", "api", "RUN sleep 600").ok()
+            spin(lambda: world.processes("sleep"))
+
+        replies = {
+            "bare": lambda: bare(lambda: type_bare(world, "hello")),
+            "ccs": command(world, "ccs", "send", "api", "--wait", "hello"),
+            "rpc": request(rpc, "send", slug="api", text="hello", wait=True),
+        }
+        # A plain Escape would be slower, as claude waits to see whether more follows it.
+        escape = command(world, "tmux", "send-keys", "-t", "=cc/api:", "-l", "\x1b[27u")
+        interruptions = {
+            "bare": lambda: bare(escape),
+            "ccs": command(world, "ccs", "interrupt", "api"),
+            "rpc": request(rpc, "interrupt", slug="api"),
+        }
+        replied = medians({name: after(lambda: None, act) for name, act in replies.items()}, 11)
+        ended = medians({name: after(run_a_tool, act) for name, act in interruptions.items()}, 7)
+        base = medians({"floor": floor(world)}, 50)["floor"]
+    rows = []
+    for way, reply, interrupt in (("ccs", "`ccs send --wait`", "`ccs interrupt`"), ("rpc", "`send` with `wait`", "`interrupt`")):
+        name = f"What {reply} adds to a bare paste-to-idle ({ms(replied['bare'])})"
+        rows.append(comparison(name, replied[way] - replied["bare"], "the floor", base, "30 ms"))
+        name = f"What {interrupt} adds to a bare key ({ms(ended['bare'])})"
+        rows.append(comparison(name, ended[way] - ended["bare"], "the floor", base, "3×"))
+    return rows
 
 
 def reading():
@@ -114,6 +174,6 @@ def hearing():
 
 
 def run():
-    table("Talking", COMPARISON, sending() + reading())
+    table("Talking", COMPARISON, sending() + steering() + reading())
     header = ["Call", "From disk to report, to the floor", "Target", "Of a core, while quiet", "Target"]
     table("Hearing of a change among 200 sessions", header, hearing())

@@ -12,6 +12,10 @@ const SHELL_MODE: &str = "! for shell mode";
 /// How many lines of notices and of the user's status line may lie between the mode and the box.
 const NOTICES: usize = 8;
 
+pub fn names_mode(line: &str) -> bool {
+    MODES.iter().any(|mode| line.contains(mode))
+}
+
 pub fn shown(screen: &str) -> Shown {
     let lines: Vec<_> = screen.trim_end().lines().map(|line| line.trim_end_matches(' ')).collect();
     let absent = || Shown {
@@ -26,10 +30,9 @@ pub fn shown(screen: &str) -> Shown {
         lines.iter().position(is_marked).or(lines.len().checked_sub(1).filter(|last| lines[*last] == "$"));
     let end = mark.unwrap_or(lines.len());
     // An indented footer belongs to an ordinary box, below which a shell has taken over.
-    let names_mode =
-        |at: &usize| !lines[*at].starts_with(' ') && MODES.iter().any(|mode| lines[*at].contains(mode));
+    let is_footer = |at: &usize| !lines[*at].starts_with(' ') && names_mode(lines[*at]);
     // After a tall draft has been erased, the box is all that is left.
-    let start = (end.saturating_sub(NOTICES)..end).rev().find(names_mode).or((lines == ["$"]).then_some(0));
+    let start = (end.saturating_sub(NOTICES)..end).rev().find(is_footer).or((lines == ["$"]).then_some(0));
     let Some(start) = start else { return absent() };
     let (inside, footer) = (lines[end..].join("\n"), lines[start..end].join("\n"));
     let state = match inside.as_str() {

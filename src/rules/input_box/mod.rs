@@ -153,8 +153,14 @@ fn split(rows: &[Row]) -> Option<(&[Row], &[Row], &[Row])> {
     let top = rows[..bottom].iter().rposition(|row| {
         let line = text(row);
         line.starts_with('─') || (line.trim_end().ends_with(" ─") && !line.starts_with(['❯', '!']))
-    })?;
-    let (inside, footer) = (&rows[top + 1..bottom], &rows[bottom + 1..]);
+    });
+    let (inside, footer) = (&rows[top.map_or(0, |top| top + 1)..bottom], &rows[bottom + 1..]);
+    // Outside full screen, a tall draft pushes the upper rule out of sight.
+    let is_tall_draft = || {
+        footer.iter().any(|row| flat::names_mode(&text(row)))
+            && inside.iter().skip(1).all(|row| row.is_empty() || starts_with(row, " "))
+    };
+    let top = top.or(is_tall_draft().then_some(0))?;
     // Claude Code indents its footer. Anything at the margin was printed over a box that it left behind.
     let live = footer.iter().all(|row| row.is_empty() || starts_with(row, " "));
     (live && !inside.is_empty()).then_some((&rows[..top], inside, footer))
@@ -208,6 +214,13 @@ mod tests {
         ] {
             assert_eq!(input_box(&boxed(inside, footer)), expected, "{inside:?} {footer:?}");
         }
+    }
+
+    #[test]
+    fn a_box_without_its_upper_rule() {
+        let below = |footer| input_box(&format!("  one\n  two\n{}\n{footer}", "─".repeat(20)));
+        assert_eq!(below("  ⏸ manual mode on"), InputBox::Draft);
+        assert_eq!(below(" Do you want to proceed?\n ❯ 1. Yes"), InputBox::Absent);
     }
 
     #[test]
