@@ -133,3 +133,19 @@ def test_the_confirmation_of_bypassing_permissions_is_left_to_a_person(real):
     until(lambda: real.messages() == ["first"])
     put_to_sleep(real)
     assert reply(real, "RUN touch unasked") == "done"
+
+
+def test_a_reply_of_several_texts_is_whole_and_can_be_read_at_once(real):
+    start(real)
+    for text, expected in [("one", "echo: one"), ("TWICE", "echo: TWICE\n\necho: TWICE")] * 2:
+        assert reply(real, text) == expected
+        (turn,) = real.ccs("read", "api", "--json").ok().json["turns"]
+        assert (turn["prompt"], turn["reply"], turn["outcome"]) == (text, expected, "done")
+
+
+def test_a_claude_that_saves_no_transcript_is_refused(real):
+    settle(real, env={"CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1"})
+    start(real)
+    real.expect("api", "Transcript saving is off")
+    real.ccs("send", "api", "hello").fails(1, "CLAUDE_CODE_SKIP_PROMPT_HISTORY", "nothing was typed")
+    assert real.messages() == [] and "hello" not in real.screen("api")

@@ -1,19 +1,24 @@
 //! The last turns of a conversation, or the screen of its pane.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::api::read::{ReadParams, Reading, Turn};
 use crate::api::wait::TurnOutcome;
 use crate::api::{Code, Result, Status};
 use crate::host::claude::registry::Entry;
-use crate::host::claude::{summary, turns};
+use crate::host::claude::{branch, turns};
 use crate::host::context::Context;
 use crate::host::{clock, records, tmux};
 use crate::rules::transcript::unwrapped;
 use crate::rules::turn::{Event, FLUSH_MS, Outcome, Progress, Stamped};
-use crate::session::observe::Sessions;
+use crate::session::follow::await_dialog;
+use crate::session::observe::{Session, Sessions};
 use crate::session::target::Ended;
 use crate::session::{asks, seen};
+
+/// How long after a turn its end is waited for, in milliseconds. Some turns have none.
+const LAG_MS: u64 = 1000;
 
 pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
     if turns == Some(0) || (screen && turns.is_some()) {
@@ -26,7 +31,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
     let session = match sessions.named(context, &slug) {
         Err(error) if error.code() == Code::NotFound && !screen => {
             let Ended { slug, id, transcript, .. } = Ended::named(context, &slug)?.ok_or(error)?;
-            let turns = Some(last_turns(None, &transcript, count));
+            let turns = Some(last_turns(None, &transcript, 0, count));
             return Ok(Reading {
                 slug,
                 session_id: Some(id),
@@ -39,9 +44,16 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         found => found?,
     };
     let (slug, session_id, status) = (session.slug.clone(), session.id.clone(), session.status());
+    match (session.claude(), &status) {
+        (Some(claude), Status::Waiting) if screen => await_dialog(context, &session.pane, claude),
+        (Some(claude), Status::Idle) if !screen => await_transcript(context, session, &claude.entry),
+        _ => {}
+    }
     let transcript = session.transcript(context);
-    let needs_login =
-        || transcript.as_deref().and_then(summary::read).is_some_and(|summary| summary.needs_login);
+    let needs_login = || {
+        let last = transcript.as_deref().and_then(|file| turns::tail(file).last);
+        matches!(last, Some((Outcome::Failed { login: true, .. }, _)))
+    };
     let asks = asks::of_session(context, session, status == Status::Idle && needs_login());
     let (is_unseen, read_at) = (seen::is_unseen(session, transcript.as_deref()), clock::now_ms());
     if screen {
@@ -54,7 +66,11 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         context.warn(format!("{slug} went on in the background; these are its turns from before that"));
     }
     let turns = match (transcript, &session.id) {
-        (Some(file), _) => last_turns(session.entry(), &file, count),
+        (Some(file), _) => {
+            let undone =
+                session.entry().map(|entry| branch::undone_turns(context, &session.pane, entry, &file));
+            last_turns(session.entry(), &file, undone.unwrap_or(0), count)
+        }
         (None, Some(id)) if !session.is_running() && records::find(context, id)?.is_some_and(|r| r.used) => {
             return Err(Code::NoTranscript
                 .error(format!("the transcript of conversation {id} is gone"))
@@ -69,13 +85,31 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
     Ok(Reading { slug, session_id, status, asks, turns: Some(turns), screen: None })
 }
 
-fn last_turns(entry: Option<&Entry>, transcript: &Path, count: usize) -> Vec<Turn> {
+/// A turn's last lines are written a moment after it has ended, and `send --wait` does not wait for them.
+fn await_transcript(context: &Context, session: &Session, entry: &Entry) {
+    let (Some(prompted_at), Some(idle_since)) = (entry.prompted_at, entry.status_updated_at) else { return };
+    let has_end = |file: PathBuf| {
+        turns::tail(&file).last.is_some_and(|(outcome, at)| outcome.is_final() && at >= prompted_at)
+    };
+    let left = (idle_since + LAG_MS).saturating_sub(clock::now_ms()).min(LAG_MS);
+    if left > 0 {
+        clock::until(Duration::from_millis(left), || session.transcript(context).is_some_and(has_end));
+    }
+}
+
+/// The newest turns before those that are `undone`.
+fn last_turns(entry: Option<&Entry>, transcript: &Path, mut undone: usize, count: usize) -> Vec<Turn> {
     let (mut turns, mut later) = (Vec::new(), Vec::new());
-    for Stamped { at, event } in turns::newest_first(transcript, u64::MAX) {
+    for Stamped { at, event } in branch::newest_first(transcript) {
         let Event::Prompt { text, origin } = event else {
             later.push(event);
             continue;
         };
+        if undone > 0 {
+            undone -= 1;
+            later.clear();
+            continue;
+        }
         let (mut progress, mut prompt) = (Progress::default(), unwrapped(&text).into_owned());
         for event in later.drain(..).rev() {
             match &event {

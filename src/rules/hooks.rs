@@ -8,6 +8,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::text::{shell_path, shell_word};
+use super::turn;
 
 /// Through this variable, a claude that the user starts from the pane's shell has the plugin too.
 pub const PLUGIN_DIRS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
@@ -34,6 +35,7 @@ pub fn plugin(client: &Path, note: &str, by_hand: bool) -> [(&'static str, Strin
         ("PreToolUse", "^Bash$|^mcp__.*__answer$", steer("consent"), json!({})),
         ("Stop", "", steer("viewed"), json!({"async": true})),
     ]);
+    hooks.extend(turn::report::EVENTS.map(|event| (event, "", turn::report::command(), json!({}))));
     if !note.is_empty() {
         hooks.push((
             "SessionStart",

@@ -30,6 +30,8 @@ pub enum Stake {
     UnsentText,
     /// The screen is not the input box, so it may hide unsent text.
     UnknownScreen,
+    /// Turns were undone since the last message. The transcript still has them, so they would come back.
+    Rewind,
     /// A program of the user's in the pane, after claude has exited.
     Occupant,
     /// A program of the user's in one of the other panes.
@@ -52,6 +54,7 @@ pub const ALL: &[Stake] = &[
     Job,
     UnsentText,
     UnknownScreen,
+    Rewind,
     Occupant,
     OtherProgram,
 ];
@@ -76,6 +79,7 @@ pub const KILL: Accepts = accepts(&[
     OnlyCopy,
     Job,
     UnknownScreen,
+    Rewind,
 ]);
 /// The turn is the one that asks. Other panes are spared if a program runs in one.
 pub const KILL_SELF: Accepts = KILL.and(&[Caller, Turn, Occupant, OtherProgram]);
@@ -84,17 +88,17 @@ pub const MERGE: Accepts = Accepts(KILL.0 & !accepts(&[Request]).0);
 /// Nobody has named it, and it has to come back as it was. Only its own pane changes.
 pub const REAP: Accepts = accepts(&[Caller, OtherPanes, OtherProgram]);
 /// Nobody has named it, but it has exited or was closed in the app.
-pub const GC: Accepts = accepts(&[Link, Background, OwnShell, OnlyCopy, Job]);
+pub const GC: Accepts = accepts(&[Link, Background, OwnShell, OnlyCopy, Job, Rewind]);
 /// It is resumed at once, in the same pane.
 pub const PROMOTE: Accepts =
-    accepts(&[Caller, Viewer, Link, OwnShell, OtherPanes, OnlyCopy, Job, OtherProgram]);
+    accepts(&[Caller, Viewer, Link, OwnShell, OtherPanes, OnlyCopy, Job, Rewind, OtherProgram]);
 /// It is resumed at once, and the pane that it leaves stays open.
 pub const ADOPT: Accepts = KILL.and(&[Caller, Occupant, OtherProgram]);
 /// A person restarts or pauses the hub, often from within it.
 pub const HUB_BY_HAND: Accepts = KILL_SELF;
 /// A timer restarts the hub to get its link back.
 pub const HUB_BY_TIMER: Accepts =
-    accepts(&[Caller, Link, ForeignPane, OwnShell, OtherPanes, OnlyCopy, OtherProgram]);
+    accepts(&[Caller, Link, ForeignPane, OwnShell, OtherPanes, OnlyCopy, Rewind, OtherProgram]);
 pub const FORCED: Accepts = accepts(ALL);
 
 impl Accepts {
@@ -126,7 +130,7 @@ impl Stake {
         match self {
             Caller => Code::OwnSession,
             Turn | Request => Code::Working,
-            Viewer | Link | Job => Code::InUse,
+            Viewer | Link | Job | Rewind => Code::InUse,
             Background => Code::Backgrounded,
             OnlyCopy => Code::NoTranscript,
             UnsentText | UnknownScreen => Code::Draft,

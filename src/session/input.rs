@@ -165,6 +165,15 @@ impl<'a> Sending<'a> {
         let Some(view) = keyboard.showing(followed, |view| is_empty(view) || is_own(view))? else {
             return Ok(None);
         };
+        if view.shown.keeps_no_transcript() {
+            return Err(Code::NoTranscript
+                .error(format!(
+                    "{} saves no transcript, where ccs would see a message arrive, so nothing was typed",
+                    session.slug
+                ))
+                .screen(view.shown.footer)
+                .hint("start it again without CLAUDE_CODE_SKIP_PROMPT_HISTORY"));
+        }
         if is_empty(&view) {
             if !is_unfinished {
                 return Ok(Some(view));

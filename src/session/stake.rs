@@ -9,7 +9,7 @@ use super::spec::{self, Recipe};
 use super::vacancy;
 use crate::api::{Error, Result, Status};
 use crate::host::claude::registry::Claude;
-use crate::host::claude::{schedule, typing};
+use crate::host::claude::{branch, schedule, typing};
 use crate::host::context::Context;
 use crate::host::process::Tree;
 use crate::host::{clock, records, tmux};
@@ -148,6 +148,10 @@ impl<'a> Subject<'a> {
                     "it does not show its plain input box, and may hide a draft",
                 ),
             },
+            Stake::Rewind => when(
+                branch::has_undone(context, &session?.pane, entry?, &session?.transcript(context)?),
+                "what was undone since its last message would be back after a wake",
+            ),
             Stake::Occupant => {
                 let name =
                     vacancy::occupant(context, &self.tree, session.filter(|session| !session.is_running())?)?;

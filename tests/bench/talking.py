@@ -10,7 +10,20 @@ from support.claude import read_entry
 from support.processes import stat
 
 from .fleet import MEGABYTE, grow, world_of, write_long_transcript
-from .measure import COMPARISON, command, comparison, floor, medians, ms, ratio, request, since, spin, table, timed
+from .measure import (
+    COMPARISON,
+    command,
+    comparison,
+    floor,
+    medians,
+    ms,
+    ratio,
+    request,
+    since,
+    spin,
+    table,
+    timed,
+)
 
 
 def type_bare(world, text):
@@ -96,7 +109,10 @@ def steering():
         ended = medians({name: after(run_a_tool, act) for name, act in interruptions.items()}, 7)
         base = medians({"floor": floor(world)}, 50)["floor"]
     rows = []
-    for way, reply, interrupt in (("ccs", "`ccs send --wait`", "`ccs interrupt`"), ("rpc", "`send` with `wait`", "`interrupt`")):
+    for way, reply, interrupt in (
+        ("ccs", "`ccs send --wait`", "`ccs interrupt`"),
+        ("rpc", "`send` with `wait`", "`interrupt`"),
+    ):
         name = f"What {reply} adds to a bare paste-to-idle ({ms(replied['bare'])})"
         rows.append(comparison(name, replied[way] - replied["bare"], "the floor", base, "30 ms"))
         name = f"What {interrupt} adds to a bare key ({ms(ended['bare'])})"

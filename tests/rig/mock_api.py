@@ -7,6 +7,7 @@ The last user text picks the answer:
   HOLD <file>         stay busy until the file exists; combines with RUN and TOOL
   RUN <cmd>           Bash tool_use (rest of the line); "RUN touch x" asks for permission
   TOOL <name> <json>  any other tool_use (rest of the line)
+  TWICE               alone: the echo in two blocks of text
   APIERROR            HTTP 400
   AUTHERROR           HTTP 401
 
@@ -86,7 +87,9 @@ def answer(kind, text):
     """Return [(content block, its one delta)]."""
     calls = [call for line in text.split("\n") if kind == "prompt" and (call := tool_call(line))]
     reply = {"prompt": "echo: " + text, "tool_result": "done", "side": '{"title": "Mock title"}'}
-    return calls or [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply[kind]})]
+    return calls or [({"type": "text", "text": ""}, {"type": "text_delta", "text": reply[kind]})] * (
+        2 if kind == "prompt" and text == "TWICE" else 1
+    )
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 //! A transcript's events without those that `/rewind` has undone.
 //!
 //! Undone lines stay in the file. The next prompt names an earlier line as its parent, and so skips them.
+//! Until that prompt, only the screen tells.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -8,10 +9,22 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::backward::Backward;
+use super::registry::Entry;
+use super::typing;
+use crate::host::context::Context;
+use crate::rules::input_box::InputBox;
+use crate::rules::pane::Pane;
+use crate::rules::rewind;
 use crate::rules::turn::{self, Event, Stamped};
 
 /// How every line begins that has a place in the conversation.
 const LINKED: &[u8] = br#"{"parentUuid":"#;
+
+/// A turn's end makes claude idle within this many milliseconds. A later change of status was a menu's.
+const MENU_MS: u64 = 250;
+
+/// How far back a rewind is looked for.
+const TURNS: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -73,4 +86,36 @@ fn before(lines: &mut Backward, prompt: Link) -> Vec<(Stamped, Option<Link>)> {
     // The conversation begins here.
     while lines.previous(u64::MAX, |_| false).is_some() {}
     Vec::new()
+}
+
+/// How many of the transcript's newest turns `/rewind` has undone, as far as the screen shows.
+pub fn undone_turns(context: &Context, pane: &Pane, entry: &Entry, transcript: &Path) -> usize {
+    let mut events = newest_first(transcript).peekable();
+    let written_at = events.peek().map(|newest| newest.at).max(entry.started_at).max(entry.session_since);
+    if entry.is_working() || entry.status_updated_at <= written_at.map(|at| at + MENU_MS) {
+        return 0;
+    }
+    let Ok(view) = typing::view(context, pane) else { return 0 };
+    if view.shown.state == InputBox::Absent {
+        return 0;
+    }
+    let mut reply = None;
+    let turns = events.filter_map(|stamped| match stamped.event {
+        Event::Prompt { text, .. } => Some((text, reply.take().unwrap_or_default())),
+        Event::Text { text, .. } => {
+            reply.get_or_insert(text);
+            None
+        }
+        _ => None,
+    });
+    let turns: Vec<_> = turns.take(TURNS).collect();
+    rewind::undone(&view.shown.above, turns.iter().map(|(prompt, reply)| (prompt.as_str(), reply.as_str())))
+}
+
+/// Whether resuming the conversation would bring back what has been undone. A prompt that was interrupted
+/// before any reply is undone too.
+pub fn has_undone(context: &Context, pane: &Pane, entry: &Entry, transcript: &Path) -> bool {
+    let newest = newest_first(transcript).next().filter(|newest| Some(newest.at) >= entry.started_at);
+    newest.is_some_and(|newest| matches!(newest.event, Event::Prompt { origin, .. } if origin == "human"))
+        || undone_turns(context, pane, entry, transcript) > 0
 }

@@ -81,6 +81,10 @@ impl Shown {
         of_turn.any(|line| line.contains("Interrupted · What") || line.contains("declined to answer"))
     }
 
+    pub fn keeps_no_transcript(&self) -> bool {
+        self.footer.contains("Transcript saving is off")
+    }
+
     /// In vim's insert mode, the first Escape only leaves that mode.
     pub fn is_inserting(&self) -> bool {
         self.footer.contains("-- INSERT")

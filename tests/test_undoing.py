@@ -1,0 +1,84 @@
+"""What has been undone stays undone, and what has only been summed up is still read."""
+
+import pytest
+
+from support.basics import until
+from support.talking import put_to_sleep, start
+
+
+def reply(world, text):
+    return world.ccs("send", "api", "--wait", text).ok().out.strip()
+
+
+def prompts(world):
+    return [turn["prompt"] for turn in world.ccs("read", "api", "--turns", "9", "--json").ok().json["turns"]]
+
+
+def rewind(world, prompt):
+    """Go back to before `prompt`, and clear it from the box."""
+    world.type("api", "/rewind")
+    world.expect("api", "(current)")
+
+    def step_up():
+        menu = world.screen("api")
+        if f"  ❯ {prompt}" in menu:
+            return True
+        world.keys("api", "Up")
+        until(lambda: world.screen("api") != menu)
+
+    until(step_up)
+    world.keys("api", "Enter")
+    world.expect("api", "Restore conversation")
+    world.answer("api", "Enter")
+    world.expect("api", f"❯\u00a0{prompt}")
+    world.keys("api", "C-u")
+    until(lambda: f"❯\u00a0{prompt}" not in world.screen("api"))
+
+
+@pytest.mark.parametrize(("undone", "kept"), [("second", ["first"]), ("first", [])])
+def test_undone_turns_stay_undone(real, undone, kept):
+    start(real)
+    for text in ("first", "second", "third"):
+        real.talk("api", text)
+    rewind(real, undone)
+    assert prompts(real) == kept
+    until(lambda: "undone" in real.ccs("reap", "--idle", "1s", "--yes").ok().out)
+    assert reply(real, "fourth") == "echo: fourth"
+    put_to_sleep(real)
+    assert prompts(real) == [*kept, "fourth"]
+    assert reply(real, "fifth") == "echo: fifth"
+    assert real.prompts()[-1]["history"] == [*kept, "fourth", "fifth"]
+
+
+def test_a_prompt_that_was_taken_back_does_not_return_after_a_sleep(real):
+    start(real)
+    real.talk("api", "first")
+    real.ccs("send", "api", "SLEEP 600").ok()
+    real.ccs("interrupt", "api").ok()
+    until(lambda: "undone" in real.ccs("reap", "--idle", "1s", "--yes").ok().out)
+    assert reply(real, "next") == "echo: next"
+    assert real.prompts()[-1]["history"] == prompts(real) == ["first", "next"]
+
+
+def test_a_menu_or_a_compaction_undoes_nothing(real):
+    start(real)
+    real.talk("api", "first")
+    real.talk("api", "second")
+    real.ccs("send", "api", "--command", "--wait", "/rewind").fails(5)
+    real.ccs("interrupt", "api").ok()
+    assert prompts(real) == ["first", "second"]
+    real.ccs("send", "api", "--command", "--wait", "/compact").ok()
+    assert real.ccs("wait", "api").ok().out.split() == ["api", "done"]
+    assert prompts(real) == ["first", "second"]
+    put_to_sleep(real)
+    assert reply(real, "third") == "echo: third"
+    assert prompts(real) == ["first", "second", "third"]
+
+
+def test_a_compaction_that_a_message_sets_off(real):
+    real.export(CLAUDE_AUTOCOMPACT_PCT_OVERRIDE="0.0001")
+    session = start(real)
+    for text in ("first", "second", "third"):
+        assert reply(real, text) == f"echo: {text}"
+    until(lambda: prompts(real) == ["first", "second", "third"], lambda: prompts(real))
+    assert any(line.get("subtype") == "compact_boundary" for line in real.transcript(session["sessionId"]))
