@@ -56,7 +56,7 @@ def test_a_row(either):
     assert row == {
         **{key: session[key] for key in ("slug", "sessionId", "path", "tmux", "transcript")},
         **{"status": "idle", "labels": {"task": "1"}, "startedAt": entry["startedAt"], "worktree": None},
-        **{"pid": entry["pid"], "waitingFor": None, "attached": False},
+        **{"pid": entry["pid"], "waitingFor": None, "attached": False, "unseen": False},
     }
     assert table(world.ccs("ls")) == [
         ["SLUG", "STATUS", "SESSION ID", "PATH"],

@@ -81,7 +81,7 @@ def test_long_rows_and_labels(world):
     world.talk("other", "unseen")
     world.ccs("send", "api", "AUTHERROR").ok()
     watcher.sees("api", request="AUTHERROR", waitingFor="login")
-    assert "other" not in json.dumps(watcher.events())
+    assert '"slug": "other"' not in json.dumps(watcher.events())
 
 
 def test_a_failing_tmux_is_not_an_empty_list(world):

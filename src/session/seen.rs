@@ -1,21 +1,22 @@
 //! Telling and noting whether a session's last turn has been seen.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::api::Status;
-use crate::host::claude::turns;
 use crate::host::context::Context;
 use crate::host::memo::Memo;
 use crate::host::{clock, tmux};
 use crate::rules::seen::{self, Ended};
-use crate::rules::turn::Event;
+use crate::rules::turn::{self, Event};
 use crate::session::observe::Session;
 
 /// The session option behind `Looks::noted_at`.
 const OPTION: &str = "@ccs_seen";
 
-/// How much of a transcript is searched for the end of a turn. A listing must not pay for a long running one.
-const REACH_BYTES: u64 = 1 << 20;
+/// How much of a transcript's end is searched, at first and at most. A listing must not pay for a long running turn.
+const REACH_BYTES: [u64; 2] = [8 << 10, 256 << 10];
 
 /// Claude Code writes a turn's end after it has run the hooks.
 const HOOK_LEAD_MS: u64 = 100;
@@ -25,8 +26,15 @@ fn ended_at(transcript: &Path) -> Option<u64> {
     let is_end = |event: &Event| {
         matches!(event, Event::End { agents_pending: false } | Event::Interrupted | Event::Failed { .. })
     };
-    let search = |file: &Path| turns::newest_first(file, REACH_BYTES).find(|stamped| is_end(&stamped.event));
-    ENDS.get(transcript, |file| Some(search(file).map(|end| end.at)))?
+    let search = |path: &Path, bytes: u64| {
+        let file = File::open(path).ok()?;
+        let length = file.metadata().ok()?.len();
+        let mut end = vec![0; bytes.min(length) as usize];
+        file.read_exact_at(&mut end, length.saturating_sub(bytes)).ok()?;
+        let lines = end.rsplit(|byte| *byte == b'\n').filter(|line| turn::may_be_event(line));
+        lines.filter_map(turn::event).find(|stamped| is_end(&stamped.event)).map(|stamped| stamped.at)
+    };
+    ENDS.get(transcript, |path| Some(REACH_BYTES.iter().find_map(|bytes| search(path, *bytes))))?
 }
 
 pub fn is_unseen(session: &Session, transcript: Option<&Path>) -> bool {
