@@ -110,6 +110,9 @@ def test_real_results_of_every_method_validate(either):
 
     world.repo("api")
     call("resolve", target="api@fix")
+    world.write(world.ghq / "github.com/acme/api/.ccs/setup", "true").chmod(0o755)
+    found = call("scripts.list", target="api")
+    call("scripts.approve", repo=found["repo"], digests=[script["digest"] for script in found["scripts"]])
     session = call("new", target="api@fix", labels={"task": "1"}, sessionId=new_id(), prompt="first")
     slug = session["slug"]
     assert call("wait", slugs=[slug])["sessions"]
@@ -125,6 +128,7 @@ def test_real_results_of_every_method_validate(either):
     call("wait", labels={"state": "asking"})
     assert call("read", slug=slug, turns=3)["turns"] and call("read", slug=slug, screen=True)["screen"]
     call("attach", slug=slug)
+    call("kill", slug=call("fork", slug=slug, tmp=True)["slug"], force=True)
 
     outside = world.directory("outside", trusted=False)
     call("trust", target=str(outside))

@@ -2,6 +2,8 @@
 
 use ccs::api::ls::Row;
 
+use ccs::api::ls::SetupState;
+
 use crate::output::Tone;
 
 /// The status of a session whose machine cannot be asked.
@@ -20,7 +22,7 @@ impl Group {
 
     pub fn of(row: &Row) -> Self {
         match shown_status(row) {
-            "waiting" | "login" | "starting" => Self::NeedsYou,
+            "waiting" | "login" | "starting" | "set-up-asks" | "set-up-failed" => Self::NeedsYou,
             "idle" => Self::Idle,
             "asleep" | "stopped" | "archived" | "deleted" | OFFLINE => Self::Resting,
             _ => Self::Working,
@@ -55,6 +57,13 @@ impl Group {
 
 /// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
 pub fn shown_status(row: &Row) -> &str {
+    if let Some(setup) = &row.setup {
+        return match setup.state {
+            SetupState::Running => "setting-up",
+            SetupState::Asking => "set-up-asks",
+            SetupState::Failed => "set-up-failed",
+        };
+    }
     let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
     closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
 }
@@ -68,6 +77,9 @@ pub fn asks(_row: &Row) -> Option<&Asks> {
 
 /// What it asks, or else its title, or the last request until it has one.
 pub fn topic(row: &Row) -> String {
+    if let Some(setup) = &row.setup {
+        return setup.line.clone();
+    }
     let title =
         row.long.as_ref().map_or("", |long| if long.title.is_empty() { &long.request } else { &long.title });
     title.to_owned()

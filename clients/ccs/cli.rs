@@ -27,6 +27,7 @@ Examples:
 #[command(defer = true)]
 enum Verb {
     New(new::Args),
+    Fork(fork::Args),
     Ls(ls::Args),
     Agents(ls::AgentsArgs),
     Attach(attach::Args),
@@ -134,6 +135,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     machine::choose(&matches, &words)?;
     match Cli::from_arg_matches(&matches).map_err(anyhow::Error::from)?.verb {
         Verb::New(args) => new::run(args),
+        Verb::Fork(args) => fork::run(args),
         Verb::Ls(args) => ls::run(args),
         Verb::Agents(args) => ls::agents(args),
         Verb::Attach(args) => attach::run(args),

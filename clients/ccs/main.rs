@@ -1,5 +1,6 @@
 //! The `ccs` command: parse, call, render.
 
+mod approval;
 mod arguments;
 mod attention;
 mod cli;

@@ -144,6 +144,12 @@ pub enum Code {
     Unreachable,
     /// The server is of an earlier release, which lacks that method or parameter.
     Outdated,
+    /// A repository's script is new or changed, and the user has yet to approve it.
+    Unapproved,
+    /// The session's `.ccs/setup` is still running.
+    SettingUp,
+    /// `.ccs/setup` or `.ccs/teardown` failed.
+    ScriptFailed,
     /// A fault in ccs.
     Internal,
     /// Anything else.

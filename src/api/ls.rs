@@ -84,6 +84,9 @@ wire! {
         /// With `git`, for a session in a checkout that has a commit.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub git: Option<GitState>,
+        /// Present while the worktree's `.ccs/setup` is running, and after it has failed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub setup: Option<Setup>,
     }
 
     pub struct LongRow {
@@ -118,6 +121,21 @@ wire! {
         /// Lines, in commits, edits and new files together.
         pub added: u64,
         pub deleted: u64,
+    }
+
+    /// How a worktree's `.ccs/setup` is getting on.
+    pub struct Setup {
+        pub state: SetupState,
+        /// The last line in the pane; empty after a failure.
+        pub line: String,
+    }
+
+    #[derive(Copy)]
+    pub enum SetupState {
+        Running,
+        /// It has left the cursor after what looks like a question.
+        Asking,
+        Failed,
     }
 
     /// A linked git worktree.

@@ -40,6 +40,9 @@ method! {
         /// Never put this session to sleep.
         #[serde(default)]
         pub keep_awake: bool,
+        /// Return as soon as a `.ccs/setup` is running, with `running` false.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub leave_setup: bool,
     }
 }
 

@@ -7,6 +7,7 @@ pub mod context;
 pub mod deadline;
 pub mod failpoint;
 pub mod files;
+pub mod forks;
 pub mod ghq;
 pub mod git;
 pub mod gui;

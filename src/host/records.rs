@@ -164,6 +164,7 @@ pub fn undismiss(context: &Context, id: &SessionId) -> Result<()> {
 pub fn forget_files(context: &Context, id: &SessionId) {
     specs::remove(context, id);
     pending::remove(context, id);
+    super::forks::remove(context, id);
     kept::release(context, id);
 }
 

@@ -2,22 +2,22 @@ use crate::api::new::{Launched, NewParams};
 use crate::api::{Code, Labels, Result, SessionId};
 use crate::host::claude::{transcript, trust};
 use crate::host::context::Context;
-use crate::host::lock::Lock;
+use crate::host::forks;
 use crate::host::pending;
 use crate::host::{records, scratch, specs, tmux};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Options};
 use crate::rules::settings::Key;
 use crate::rules::spec::Given;
-use crate::rules::{message, target};
+use crate::rules::target;
 use crate::session::hold::{Claim, Hold};
 use crate::session::launch::{self, Launch};
 use crate::session::observe::{Session, Sessions, State};
 use crate::session::remember::remember;
-use crate::session::slots::ensure_scratch_slot;
 use crate::session::spec::{self, Recipe};
 use crate::session::target::{Kind, Target, reserved_for_hub};
 use crate::session::{agent, ready, stop, wake};
+use crate::session::{setup, slots};
 use crate::worktree::make;
 
 /// A call whose parameters are sound, and which holds its place.
@@ -55,21 +55,19 @@ pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
             Sessions::observe(context).is_ok_and(|now| now.at(&target.place).is_some())
         })?;
     }
-    Request { context, params, given, recipe, target, hold }.run()
+    let waiter = setup::Waiter::new(context, &target.place, params.prompt.is_some(), params.leave_setup)?;
+    // The request, and with it the hold, ends with this statement.
+    let result = Request { context, params, given, recipe, target, hold }.run();
+    waiter.finish(context, result)
 }
 
 fn checked(mut params: NewParams) -> Result<NewParams> {
     target::check_labels(&params.labels)?;
-    for (what, text) in [("prompt", &params.prompt), ("model", &params.model), ("base", &params.base)] {
+    for (what, text) in [("model", &params.model), ("base", &params.base)] {
         text.as_deref().map(|text| target::check_argument(what, text)).transpose()?;
     }
     params.session_id = params.session_id.as_deref().map(target::session_id).transpose()?;
-    let prompt = params.prompt.filter(|prompt| !prompt.trim().is_empty());
-    params.prompt = prompt
-        .as_deref()
-        .map(message::first_message)
-        .transpose()
-        .map_err(|refusal| Code::Usage.error(refusal.to_string()).hint("put it in a sentence"))?;
+    params.prompt = target::prompt(params.prompt.as_deref())?;
     Ok(params)
 }
 
@@ -89,6 +87,14 @@ impl Request<'_> {
         };
         match &session.state {
             State::Asleep => self.reuse(session, || wake::run(context, &self.hold, session)),
+            _ if setup::is_running(session) => self.reuse(session, || Err(setup::under_way(&session.slug))),
+            _ if setup::has_failed(session)
+                && (self.params.session_id.is_none() || self.names_one_of(session)) =>
+            {
+                self.reuse(session, || {
+                    setup::retry(context, &self.hold, session, self.params.prompt.as_deref())
+                })
+            }
             // An earlier call may have been cut off just after its launch, which is then left to finish.
             State::Live(_) | State::Starting => match ready::of(context, session)
                 .ok()
@@ -147,7 +153,12 @@ impl Request<'_> {
         if relabelled {
             tmux::set_labels(context, &session.pane, &labels)?;
         }
-        let launched = bring_up()?;
+        let launched = bring_up().inspect_err(|error| {
+            let model = || records::find(context, session.id.as_ref()?).ok()??.options.model;
+            if error.code() == Code::SettingUp && params.model.is_some() && params.model != model() {
+                context.warn(format!("{} was there already, so the model had no effect", session.slug));
+            }
+        })?;
         let slug = &launched.slug;
         let record = context.or_warn(records::find(context, &launched.session_id)).flatten();
         if relabelled
@@ -162,7 +173,7 @@ impl Request<'_> {
 
         let options = record.map(|record| record.options).unwrap_or_default();
         let unused = [
-            ("prompt", params.prompt.is_some()),
+            ("prompt", params.prompt.is_some() && !launched.prompted),
             ("session id", params.session_id.as_ref().is_some_and(|id| *id != launched.session_id)),
             ("labels", is_strangers && !params.labels.is_empty()),
             ("model", params.model.is_some() && params.model != options.model),
@@ -184,7 +195,10 @@ impl Request<'_> {
             .as_ref()
             .zip(session.transcript(context))
             .is_some_and(|(id, file)| transcript::has_begun(context, id, &file));
-        if holds_conversation && (self.names_one_of(session) || session.state == State::Starting) {
+        // A fork that was never used has its history all the same.
+        let is_fork = session.id.as_ref().is_some_and(|id| forks::origin(context, id).is_some());
+        let is_meant = self.names_one_of(session) || session.state == State::Starting;
+        if (is_fork && !holds_conversation) || (holds_conversation && is_meant) {
             let woken = self.reuse(session, || wake::run(context, &self.hold, session))?;
             return Ok(Launched { created: true, ..woken });
         }
@@ -247,15 +261,7 @@ impl Request<'_> {
                 wanted.ensure(context, params.base.as_deref())?;
                 launch.start(context, sessions)?
             }
-            Kind::Scratch => {
-                // The slot is taken once the pane is there for the next caller to count.
-                let _slots = Lock::named(context, "scratch slots")?;
-                ensure_scratch_slot(context)?;
-                if scratch::mark(place).is_none() {
-                    scratch::create(context, place, &claim.id)?;
-                }
-                launch.start(context, sessions).inspect_err(|_| drop(scratch::remove_if_empty(place)))?
-            }
+            Kind::Scratch => slots::start_in_scratch(context, &mut launch, sessions)?,
         };
         let logged_out = launch.recipe.login(context).is_some_and(|whose| whose.is_missing(context));
         let launched = launch.finish(context, &started)?;
@@ -329,11 +335,16 @@ impl Request<'_> {
             .iter()
             .any(|other| other.state == State::Asleep && other.id.as_ref() == Some(id));
         // A second transcript with the same id would leave Claude Code unable to find either.
-        if !is_here && (file.is_some() || is_asleep) {
+        let is_fork = forks::origin(context, id).is_some();
+        if !is_here && (file.is_some() || is_asleep || is_fork) {
             let message = format!("conversation {id} belongs to another directory");
             return Err(Code::SessionIdInUse.error(message).hint("start it there, or choose another id"));
         }
         if !file.is_some_and(|file| transcript::has_begun(context, id, &file)) {
+            if is_fork {
+                launch.recipe = self.resumed(id, launch.replaces)?;
+                return Ok(());
+            }
             let earlier = record.filter(|_| is_here).map(|record| record.options).unwrap_or_default();
             let options = &mut launch.recipe.options;
             (options.labels, options.keep_awake) = (earlier.labels, options.keep_awake || earlier.keep_awake);

@@ -133,7 +133,11 @@ fn restore(context: &Context, item: &RestoreItem, server_started: &Mutex<bool>) 
     let started = start_pane(context, &mut launch, inventory.sessions.clone(), server_started)?;
     failpoint::reach("restore-started");
     if !asleep {
-        launch.finish(context, &started)?;
+        match launch.finish(context, &started) {
+            // The session is back as it was when it went down.
+            Err(error) if error.code() == crate::api::Code::SettingUp => context.warn(error),
+            finished => drop(finished?),
+        }
     }
     let tmux = tmux_name(context, &started.slug);
     Ok(Done::Restored(Restored { slug: started.slug, session_id: id.to_owned(), tmux, asleep, cut_off }))

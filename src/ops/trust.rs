@@ -6,7 +6,9 @@ use crate::host::claude::account::Account;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::git::Repository;
+use crate::session::setup;
 use crate::session::target::{Kind, Target};
+use crate::worktree::scripts;
 
 /// The user's own consent.
 pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
@@ -21,5 +23,18 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
     if let Some(repository) = Repository::at(&target.place) {
         changed |= trust::grant(context, &account, repository.trust_place())?;
     }
-    Ok(Trusted { changed, path: target.place })
+    let is_its_top = |repository: &Repository| {
+        repository.top == target.place || repository.main_checkout(context).as_ref() == Some(&target.place)
+    };
+    let mut approved = Vec::new();
+    if let Some(repository) =
+        Repository::around(&target.place).map(|(repository, _)| repository).filter(is_its_top)
+        && !params.leave_scripts
+    {
+        let mut new = scripts::all(context, &repository)?;
+        new.retain(|script| !script.approved);
+        setup::approve(context, &repository, &new)?;
+        approved.extend(new.into_iter().map(|script| script.path));
+    }
+    Ok(Trusted { changed, approved, path: target.place })
 }

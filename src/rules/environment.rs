@@ -89,6 +89,11 @@ pub fn passed_on(env: &Environment) -> impl Iterator<Item = (&String, &String)> 
     })
 }
 
+/// What tells a repository's scripts of their worktree. The session has the port too, and passes it to no other.
+pub const REPO: &str = "CCS_REPO";
+pub const BRANCH: &str = "CCS_BRANCH";
+pub const PORT: &str = "CCS_PORT";
+
 /// What a pane has of its own, and a session takes from there.
 pub const OF_THE_PANE: &[&str] =
     &["COLORTERM", "PWD", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
@@ -202,7 +207,11 @@ fn those(env: &Environment, wanted: impl Fn(&str) -> bool) -> Environment {
 
 /// The part of an environment that a session inherits.
 pub fn inherited(env: &Environment) -> Environment {
-    those(env, |name| !is_among(OF_THE_PANE, name) && !is_among(OF_THE_TERMINAL, name))
+    those(env, |name| {
+        !is_among(OF_THE_PANE, name)
+            && !is_among(OF_THE_TERMINAL, name)
+            && ![REPO, BRANCH, PORT].contains(&name)
+    })
 }
 
 pub fn of_the_login(env: &Environment) -> Environment {

@@ -28,6 +28,10 @@ pub struct Handover {
     pub for_shell: Environment,
 }
 
+/// Without it, the model would go on editing its parent's files by the paths that it has been using.
+pub const FORK_NOTE: &str = "This conversation is a fork of another session's, which goes on in its own directory. \
+    Paths from before the fork may lead there: leave those files alone, and work in your present working directory.";
+
 /// What the model is told about its session.
 pub fn note(settings: &Settings, hub: bool, scratch: bool) -> String {
     let notes = [(scratch, Key::ScratchNote), (!hub, Key::DoneNote)];
@@ -44,6 +48,8 @@ pub struct Arguments<'a> {
     pub note: &'a str,
     /// The note differs from the one that the conversation began with.
     pub new_note: bool,
+    /// The transcript that a fresh conversation begins as a copy of.
+    pub origin: Option<&'a Path>,
     /// The session's own, from its spec.
     pub own: &'a [String],
     pub plugin: &'a Path,
@@ -65,6 +71,9 @@ impl Arguments<'_> {
         ];
         let flags = flags.into_iter().filter(|(applies, ..)| *applies);
         let mut list: Vec<_> = flags.flat_map(|(_, name, value)| Flag::new(name, value).words()).collect();
+        if let Some(origin) = self.origin {
+            list.extend(["--resume", &origin.to_string_lossy(), "--fork-session"].map(str::to_owned));
+        }
         list.extend_from_slice(self.own);
         // It also ends a flag of the session's own that takes any number of values.
         list.extend(Flag::new("--plugin-dir", &self.plugin.to_string_lossy()).words());
@@ -103,9 +112,10 @@ enter() {{
   find_ccs
   trap is_hung_up=1 HUP
   {{ "$ccs" enter {tmux} "$@" <&3 3<&- & }} 3<&0
-  while wait $!; [ $? -gt 128 ] && kill -0 $! 2>/dev/null; do :; done
+  while wait $!; status=$?; [ $status -gt 128 ] && kill -0 $! 2>/dev/null; do :; done
   trap hung_up HUP
   [ -z "$is_hung_up" ] || hung_up
+  return $status
 }}
 hung_up() {{ find_ccs; CCS_TMUX_BIN={tmux} CCS_LAUNCHED_FILE={records} "$ccs" hook --hung-up; exit; }}
 trap hung_up HUP
@@ -150,6 +160,7 @@ mod tests {
             hub,
             note: "",
             new_note,
+            origin: None,
             own: &[],
             plugin,
             prompt,

@@ -24,6 +24,7 @@ pub mod restore;
 pub mod rewind;
 pub mod seen;
 pub mod settings;
+pub mod setup;
 pub mod slug;
 pub mod spec;
 pub mod stake;

@@ -89,6 +89,9 @@ settings! {
     SshBin "SSH_BIN" Text, Nothing "ssh";
     SshTimeout "SSH_TIMEOUT" Number, Nothing "5";
     ClaudeArgs "CLAUDE_ARGS" Text, Nothing "";
+    FirstPort "FIRST_PORT" Number, Nothing "20000";
+    SetupTimeout "SETUP_TIMEOUT" Number, Nothing "600";
+    TeardownTimeout "TEARDOWN_TIMEOUT" Number, Nothing "120";
 }
 
 impl Key {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::chosen::{BYPASS, Chosen, MANUAL};
 use super::flags::{ALLOW_SKIPPING, Flag, SKIP_PERMISSIONS};
 use super::settings::Environment;
+use crate::api::SessionId;
 
 /// The options of `new` that shape a session, as the caller gave them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +58,9 @@ pub struct Spec {
     pub umask: Option<u32>,
     /// The value of `CLAUDE_CONFIG_DIR`.
     pub account: Option<String>,
+    /// The conversation that it began as a copy of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<SessionId>,
     /// Fields of a later release.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,

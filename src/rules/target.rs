@@ -99,6 +99,13 @@ pub fn check_argument(what: &str, text: &str) -> Result<()> {
     Ok(())
 }
 
+/// A first message as claude is to get it. None if it is blank.
+pub fn prompt(text: Option<&str>) -> Result<Option<String>> {
+    text.map(|text| check_argument("prompt", text)).transpose()?;
+    let message = text.filter(|text| !text.trim().is_empty()).map(super::message::first_message).transpose();
+    message.map_err(|refusal| Code::Usage.error(refusal.to_string()).hint("put it in a sentence"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -25,10 +25,13 @@ pub trait Table {
 
 pub fn fill(table: &mut impl Table) {
     table.add(ops::new::run);
+    table.add(ops::fork::run);
     table.add(ops::ls::run);
     table.add(ops::ls::agents);
     table.add(ops::resolve::run);
     table.add(ops::trust::run);
+    table.add(ops::scripts::list);
+    table.add(ops::scripts::approve);
     table.add(ops::attach::run);
     table.add(ops::kill::run);
     table.add(ops::send::run);

@@ -33,6 +33,7 @@ pub fn sweep(context: &Context) {
             let _ = fs::remove_file(temporary);
         }
     }
+    crate::host::forks::sweep(context, is_abandoned);
     trust::break_stale_locks(context);
     lock::sweep(context);
     receipts::sweep(context);

@@ -1,5 +1,6 @@
 //! What an agent may ask of `new`. Hubs run any `ccs new …` unasked, so it must give no more than they have.
 
+use super::observe::Session;
 use crate::api::{Code, Result};
 use crate::host::claude::registry;
 use crate::host::context::Context;
@@ -17,6 +18,11 @@ fn claude_above(context: &Context) -> Option<Process> {
 /// Whether a model, and not a person or a program of theirs, has made the call.
 pub fn is_agent(context: &Context) -> bool {
     context.caller.agent || claude_above(context).is_some()
+}
+
+/// Whether the caller is that session's own claude, or a command that it has run.
+pub fn runs_in(context: &Context, session: &Session) -> bool {
+    claude_above(context).zip(session.claude()).is_some_and(|(above, own)| above.pid == own.process.pid)
 }
 
 pub fn refusal(what: &str) -> crate::api::Error {

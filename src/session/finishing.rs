@@ -21,6 +21,7 @@ use crate::worktree::discarded::Discarded;
 use crate::worktree::judge::{Head, Judge, Judged, Leavings, Purpose};
 use crate::worktree::own::Own;
 use crate::worktree::remove::{Removed, remove};
+use crate::worktree::scripts::{self, TEARDOWN};
 
 /// A judged worktree as an item of a plan.
 pub fn item(occupancy: &Occupancy, repository: &Repository, worktree: &Worktree, judged: &Judged) -> GcItem {
@@ -31,7 +32,11 @@ pub fn item(occupancy: &Occupancy, repository: &Repository, worktree: &Worktree,
     match &judged.finding {
         Ok(Ok(leavings)) => match occupancy.objection(&leavings.directory(worktree)) {
             Some(objection) => objection.on(item),
-            None => leaving(item, leavings),
+            None => match path.exists().then(|| scripts::approved(occupancy.context(), repository, TEARDOWN))
+            {
+                Some(Err(error)) => Disposal::failed(&error).on(item),
+                _ => leaving(item, leavings),
+            },
         },
         Ok(Err(obstacle)) => obstacle.verdict(&repository.top, path).on(item),
         Err(error) => Disposal::failed(error).on(item),

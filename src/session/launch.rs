@@ -19,7 +19,7 @@ use crate::host::claude::trust::is_trusted;
 use crate::host::claude::{kept, transcript};
 use crate::host::context::Context;
 use crate::host::pending;
-use crate::host::{failpoint, files, own, records, scratch, tmux};
+use crate::host::{failpoint, files, forks, own, records, scratch, tmux};
 use crate::rules::launch::{self, Arguments, Handover, Tools};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Seat};
@@ -50,6 +50,8 @@ pub struct Started {
     account: Arc<Account>,
     /// ccs trusted the directory for this launch.
     granted_trust: bool,
+    /// `.ccs/setup` runs before claude.
+    is_setting_up: bool,
 }
 
 /// Fails if a process has the conversation, other than in the session that is about to be `replaced`.
@@ -113,6 +115,9 @@ impl<'a> Launch<'a> {
 
     /// Waits for a launch that was started.
     pub fn finish(&self, context: &Context, started: &Started) -> Result<Launched> {
+        if started.is_setting_up {
+            return Err(super::setup::under_way(&started.slug));
+        }
         // Another claude that writes its settings without the lock can drop the trust before this one reads it.
         let lost_trust =
             || started.granted_trust && is_trusted(&started.account, &self.hold.place).is_ok_and(|is| !is);
@@ -133,18 +138,7 @@ impl<'a> Launch<'a> {
     fn ready(&self, context: &Context, Started { slug, seat, account, .. }: &Started) -> Result<Launched> {
         let place = &self.hold.place;
         let expected = ready::Expected { slug, id: &seat.pane, pid: seat.pid, place, account };
-        let claude = ready::wait(context, &expected, self.prompt.is_some())?;
-        if self.prompt.is_some() && claude.entry.waiting_for.as_deref() != Some("dialog open") {
-            pending::remove(context, &self.claim.id);
-            context.or_warn(kept::keep(context, &self.claim.id, &claude.predicted_transcript()));
-        }
-        // A wrapper has chosen another account.
-        if claude.account != *account {
-            context.or_warn(account::note(context, &claude.account));
-            let projects = claude.account.for_record(context);
-            context
-                .or_warn(records::put(context, &self.claim.id, place, |record| record.projects = projects));
-        }
+        let claude = await_claude(context, &self.claim.id, &expected, self.prompt.is_some())?;
         let began = if self.start == Start::Fresh { Began::Afresh } else { Began::Resumed };
         Ok(Launched {
             created: true,
@@ -164,6 +158,7 @@ impl<'a> Launch<'a> {
         match self.start {
             Start::Resumed => {
                 pending::remove(context, id);
+                forks::remove(context, id);
                 kept::put_back(context, id)?;
             }
             Start::Fresh => {
@@ -181,6 +176,8 @@ impl<'a> Launch<'a> {
         } else {
             self.command(context, &account, &client)?
         };
+        let with_setup = if is_asleep { None } else { super::setup::before(context, place, id, &command)? };
+        let (is_setting_up, command) = (with_setup.is_some(), with_setup.unwrap_or(command));
         if !self.claim.is_new() {
             context.or_warn(trust::follow_rename(context, &account, id, place));
         }
@@ -217,7 +214,7 @@ impl<'a> Launch<'a> {
             (record.options, record.hub, record.projects) = (options, self.hub, account.for_record(context));
         }));
         context.or_warn(records::undismiss(context, id));
-        Ok(Started { slug, seat, account, granted_trust })
+        Ok(Started { slug, seat, account, granted_trust, is_setting_up })
     }
 
     /// The line of the script that runs claude.
@@ -228,7 +225,14 @@ impl<'a> Launch<'a> {
         // Only the last `--append-system-prompt` counts, and a script may give one that ccs cannot see.
         let is_script = files::read_start(&program, &mut [0; 2]) == Some(b"#!");
         let is_taken = is_script || self.recipe.spec.has_flag("--append-system-prompt");
-        let note = launch::note(&context.settings, self.hub, scratch::is_scratch(context, place));
+        let mut note = launch::note(&context.settings, self.hub, scratch::is_scratch(context, place));
+        let is_fork = self.recipe.spec.forked_from.is_some();
+        if is_fork {
+            note = format!("{}\n\n{note}", launch::FORK_NOTE).trim_end().to_owned();
+        }
+        let origin = forks::origin(context, id).filter(|_| self.start == Start::Fresh);
+        // A fork has its parent's added directories, which nobody has been asked about here.
+        let is_again = self.start == Start::Resumed || is_fork;
         let (by_flag, by_hook) = if is_taken { ("", note.as_str()) } else { (note.as_str(), "") };
         let arguments = Arguments {
             start: self.start,
@@ -236,8 +240,9 @@ impl<'a> Launch<'a> {
             slug: self.slug,
             hub: self.hub,
             note: by_flag,
-            new_note: record.is_some_and(|record| record.promoted_from.is_some()),
-            own: &self.recipe.arguments(context, account, place, self.start == Start::Resumed),
+            origin: origin.as_deref(),
+            new_note: is_fork || record.is_some_and(|record| record.promoted_from.is_some()),
+            own: &self.recipe.arguments(context, account, place, is_again),
             plugin: &plugin::ensure(context, client, by_hook, false)?,
             prompt: self.prompt.as_deref(),
         };
@@ -287,6 +292,27 @@ impl<'a> Launch<'a> {
             }
         })
     }
+}
+
+/// Waits for the claude of a launch, and notes what its start has shown.
+pub fn await_claude(
+    context: &Context,
+    id: &SessionId,
+    expected: &ready::Expected,
+    prompted: bool,
+) -> Result<Claude> {
+    let claude = ready::wait(context, expected, prompted)?;
+    if prompted && claude.entry.waiting_for.as_deref() != Some("dialog open") {
+        pending::remove(context, id);
+        context.or_warn(kept::keep(context, id, &claude.predicted_transcript()));
+    }
+    // A wrapper has chosen another account.
+    if claude.account != *expected.account {
+        context.or_warn(account::note(context, &claude.account));
+        let projects = claude.account.for_record(context);
+        context.or_warn(records::put(context, id, expected.place, |record| record.projects = projects));
+    }
+    Ok(claude)
 }
 
 fn write_script(context: &Context, script: &str) -> Result<PathBuf> {

@@ -148,6 +148,7 @@ fn row(
         attached: session.is_some_and(|session| session.attached),
         long: params.long.then(|| long_row(claude, summary, may_be_closed, asks())),
         git: None,
+        setup: session.and_then(|session| super::setup::of(context, session)),
         failed: params
             .mcp
             .then(|| id.zip(path).map(|(id, path)| mcp::failed(context, path, id)).unwrap_or_default()),

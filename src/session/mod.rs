@@ -22,6 +22,7 @@ pub mod ready;
 pub mod remember;
 pub mod restorable;
 pub mod seen;
+pub mod setup;
 pub mod slots;
 pub mod spec;
 pub mod stake;

@@ -22,6 +22,7 @@ use crate::rules::text::{shell_path, shell_word};
 use crate::session::family::SHELLS;
 use crate::session::observe::{Session, Sessions, State};
 use crate::session::restorable;
+use crate::worktree::setup::is_left_to_teardown;
 
 /// One plan or apply, with what is too slow to ask again for each item.
 pub struct Request<'a> {
@@ -172,6 +173,10 @@ impl<'a> Occupancy<'a> {
         (!directory.exists()).then(|| self.moved.get_or_init(find).get(directory))?
     }
 
+    pub fn context(&self) -> &Context {
+        self.request.context
+    }
+
     /// Why the directory must stay although it may be finished.
     pub fn objection(&self, directory: &Path) -> Option<Disposal> {
         let is_inside = |path: &Path| path.starts_with(directory);
@@ -213,7 +218,9 @@ impl<'a> Occupancy<'a> {
         }
         let claudes = self.claudes().map(|claude| (&claude.entry.cwd, &claude.process));
         let mut processes = self.processes.iter().map(|(cwd, process)| (cwd, process)).chain(claudes);
-        let (_, process) = processes.find(|(cwd, _)| is_inside(cwd))?;
+        let (_, process) = processes.find(|(cwd, process)| {
+            is_inside(cwd) && !is_left_to_teardown(self.context(), directory, process)
+        })?;
         let reason = format!("{} (pid {}) is working in it", process.name, process.pid);
         Some(Disposal::keep(GcCause::InUse, reason, "end that, or leave the directory"))
     }

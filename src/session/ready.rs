@@ -41,6 +41,7 @@ pub fn of(context: &Context, session: &Session) -> Result<Claude> {
     {
         return Ok(claude.clone());
     }
+    super::setup::ensure_not_running(session)?;
     let (pid, place) = (session.pane.pid.unwrap_or(0), session.place.as_deref().unwrap_or(Path::new(".")));
     wait(
         context,

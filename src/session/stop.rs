@@ -138,6 +138,7 @@ pub fn vacate(context: &Context, _: &Hold, sessions: &Sessions, session: &Sessio
     if session.state != State::Starting {
         return vacancy::ensure_vacant(context, session);
     }
+    super::setup::ensure_not_running(session)?;
     unlisted::ensure_untorn(session)?;
     // With its input box on view, it has started after all, and so may be in a turn.
     if typing::box_of(context, &session.pane)? != InputBox::Absent {

@@ -118,7 +118,7 @@ pub fn slug_of(context: &Context, place: &Path) -> Result<Slug> {
 }
 
 /// The slug of a branch's worktree. Those of `shop.git` are named after `shop`.
-fn slug_in(context: &Context, top: &Path, branch: &str) -> Result<Slug> {
+pub fn slug_in(context: &Context, top: &Path, branch: &str) -> Result<Slug> {
     Ok(slug::of_worktree(&plain_slug(context, &git::name_of(top))?, branch))
 }
 

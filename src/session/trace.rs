@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::api::send::Answer;
-use crate::api::{Code, Result, Slug, Status};
+use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::claude::turns::Additions;
 use crate::host::context::Context;
+use crate::host::{files, forks};
 use crate::rules::message::Message;
 use crate::rules::turn::{Event, Outcome, Progress, Stamped};
 
@@ -31,8 +32,14 @@ impl<'a> Trace<'a> {
     /// Takes in what has been written since the last call. `transcript` is where the session's is now.
     pub fn update(&mut self, context: &Context, transcript: &Path) {
         let message = self.message;
-        for Stamped { event, .. } in self.additions.take(transcript) {
+        let added = self.additions.take(transcript);
+        // A fork's transcript appears with its first message, and its parent may have been told the same.
+        let origin = || forks::origin(context, &SessionId::new(transcript.file_stem()?.to_str()?));
+        let forked_at =
+            (!self.has_arrived && !added.is_empty()).then(|| files::modified_ms(&origin()?)).flatten();
+        for Stamped { event, at } in added {
             match &event {
+                _ if forked_at.is_some_and(|forked_at| (1..=forked_at).contains(&at)) => continue,
                 _ if self.has_begun => self.progress.push(&event),
                 _ if self.blocked.is_some() => {}
                 Event::Blocked(reason) => (self.blocked, self.has_arrived) = (Some(reason.clone()), false),

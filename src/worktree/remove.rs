@@ -85,26 +85,41 @@ pub fn remove(
 ) -> Result<Result<Removed, Disposal>> {
     assert!(purpose != Purpose::DryRun, "a dry run does not look everywhere");
     let (path, aside) = (&worktree.path, own::aside(worktree));
-    let now = tempfile::tempfile_in(&worktree.git_dir).and_then(|file| file.metadata());
-    let judged_at =
-        modified(&now.with_context(|| format!("cannot write in {}", worktree.git_dir.display()))?);
-    let judged = Judge { context, repository, own: &Own::of(context, repository), purpose }.one(worktree);
-    let (head, mut leavings) = match judged.finding? {
-        Ok(leavings) => (judged.head, leavings),
-        Err(obstacle) => return Ok(Err(obstacle.verdict(&repository.top, path))),
+    let judge = || {
+        let now = tempfile::tempfile_in(&worktree.git_dir).and_then(|file| file.metadata());
+        let judged_at =
+            modified(&now.with_context(|| format!("cannot write in {}", worktree.git_dir.display()))?);
+        let judged = Judge { context, repository, own: &Own::of(context, repository), purpose }.one(worktree);
+        let (head, leavings) = match judged.finding? {
+            Ok(leavings) => (judged.head, leavings),
+            Err(obstacle) => return Ok(Err(obstacle.verdict(&repository.top, path))),
+        };
+        if head.commit.as_deref() != planned {
+            return Ok(Err(Disposal::changed()));
+        }
+        if let Some(verdict) = in_use(&leavings.directory(worktree))? {
+            return Ok(Err(verdict));
+        }
+        Ok::<_, crate::api::Error>(Ok((judged_at, head, leavings)))
     };
-    if head.commit.as_deref() != planned {
-        return Ok(Err(Disposal::changed()));
+    let mut judged = judge()?;
+    let is_whole = |leavings: &Leavings| !matches!(leavings.how, Finished::Gone | Finished::HalfRemoved);
+    // Only a worktree that may go is torn down. The script may write anything, so it is then judged again.
+    if judged.as_ref().is_ok_and(|(.., leavings)| is_whole(leavings))
+        && super::setup::tear_down(context, repository, worktree)?
+    {
+        judged = judge()?;
     }
-    if let Some(verdict) = in_use(&leavings.directory(worktree))? {
-        return Ok(Err(verdict));
-    }
+    let (judged_at, head, mut leavings) = match judged {
+        Ok(judged) => judged,
+        Err(verdict) => return Ok(Err(verdict)),
+    };
     failpoint::reach("gc-judged");
 
     let lock = || super::lock(context, repository);
     let tip = head.commit.as_ref().filter(|_| leavings.deletes_branch && leavings.how == Finished::Squashed);
     lock().and_then(|_lock| history::save_reflogs(context, repository, worktree, &head, tip))?;
-    if !matches!(leavings.how, Finished::Gone | Finished::HalfRemoved) {
+    if is_whole(&leavings) {
         forget_attempt(context, repository, worktree)?;
         let Head { branch, commit } = head.clone();
         let discard = (purpose == Purpose::Discard)

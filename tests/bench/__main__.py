@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, fronts, launching, listing, load, pace, past, steering, talking, worktrees
+from . import cleaning, forking, fronts, launching, listing, load, pace, past, steering, talking, worktrees
 
 PARTS = {
     "pace": pace.run,
@@ -14,6 +14,7 @@ PARTS = {
     "talking": talking.run,
     "steering": steering.run,
     "cleaning": cleaning.run,
+    "forking": forking.run,
     "fronts": fronts.local,
     "hosts": fronts.several_hosts,
     "past": past.run,

@@ -12,6 +12,7 @@ pub struct Options {
     pub prompt: Option<String>,
     pub remote_control: bool,
     pub print: bool,
+    pub fork: bool,
 }
 
 impl Options {
@@ -31,6 +32,7 @@ impl Options {
                 "--settings" => options.settings = value(),
                 "--remote-control" => options.remote_control = value().is_some(),
                 "--print" | "-p" => options.print = true,
+                "--fork-session" => options.fork = true,
                 "--plugin-dir" => options.plugins.extend(value()),
                 "--verbose" | "--allow-dangerously-skip-permissions" => {}
                 "--model"

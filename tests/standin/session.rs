@@ -77,7 +77,11 @@ impl Session {
     }
 
     fn start(&mut self) {
-        let source = if self.options.resume.is_some() { "resume" } else { "startup" };
+        let source = match self.options.resume {
+            Some(_) if self.options.fork => "fork",
+            Some(_) => "resume",
+            None => "startup",
+        };
         self.hooks.session_start(&self.transcript, source);
         self.draw();
         self.entry.set_status("idle", None);

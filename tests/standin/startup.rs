@@ -36,11 +36,17 @@ pub fn run(options: Options) -> ! {
 }
 
 fn choose_conversation(options: &Options) -> Transcript {
-    if let Some(id) = &options.resume {
+    if let Some(id) = options.resume.as_ref().filter(|_| !options.fork) {
         return Transcript::find(id)
             .unwrap_or_else(|| fail(&format!("No conversation found with session ID: {id}")));
     }
-    let transcript = Transcript::here(options.session_id.clone().unwrap_or_else(new_id));
+    let mut transcript = Transcript::here(options.session_id.clone().unwrap_or_else(new_id));
+    if let Some(parent) = &options.resume {
+        let file = Transcript::find(parent).map_or(parent.into(), |found| found.path);
+        transcript
+            .fork(&file)
+            .unwrap_or_else(|_| fail(&format!("No conversation found with session ID: {parent}")));
+    }
     if uuid::Uuid::try_parse(&transcript.id).is_err() {
         fail("Error: Invalid session ID. Must be a valid UUID.");
     }

@@ -11,13 +11,15 @@ pub struct Transcript {
     pub id: String,
     pub path: PathBuf,
     parent: Option<String>,
+    /// A fork's history, which is written with its first line.
+    inherited: Vec<Value>,
 }
 
 impl Transcript {
     /// The file appears with its first line.
     pub fn here(id: String) -> Self {
         let path = config_dir().join("projects").join(folder_name(cwd())).join(format!("{id}.jsonl"));
-        Self { id, path, parent: None }
+        Self { id, path, parent: None, inherited: Vec::new() }
     }
 
     /// Looks here first, then for exactly one file elsewhere.
@@ -31,8 +33,19 @@ impl Transcript {
         Some(transcript)
     }
 
+    pub fn fork(&mut self, parent: &std::path::Path) -> std::io::Result<()> {
+        let text = std::fs::read_to_string(parent)?;
+        let lines = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        self.inherited = lines.filter(|line| line["uuid"].is_string()).collect();
+        self.parent = self.inherited.last().and_then(|line| line["uuid"].as_str()).map(str::to_owned);
+        Ok(())
+    }
+
     pub fn requests(&self) -> Vec<Value> {
-        let Ok(file) = std::fs::File::open(&self.path) else { return Vec::new() };
+        let Ok(file) = std::fs::File::open(&self.path) else {
+            let asked = self.inherited.iter().filter(|line| line["origin"]["kind"] == "human");
+            return asked.map(|line| line["message"]["content"].clone()).collect();
+        };
         let lines = std::io::BufReader::new(file).split(b'\n').map_while(Result::ok);
         let lines = lines.filter_map(|line| serde_json::from_slice::<Value>(&line).ok());
         let lines = lines.filter(|line| line["origin"]["kind"] == "human");
@@ -43,6 +56,9 @@ impl Transcript {
     pub fn note(&self, line: Value) {
         if !self.path.exists() {
             append_line(&self.path, &json!({"type": "mode", "mode": "normal", "sessionId": self.id}));
+            for line in &self.inherited {
+                append_line(&self.path, &merged(line.clone(), json!({"sessionId": self.id, "cwd": cwd()})));
+            }
         }
         append_line(&self.path, &merged(line, json!({"sessionId": self.id})));
     }

@@ -8,6 +8,7 @@ pub mod config;
 pub mod diff;
 pub mod discard;
 pub mod doctor;
+pub mod fork;
 pub mod gc;
 pub mod history;
 pub mod hook;

@@ -2,13 +2,14 @@ use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
 
 use ccs::api::new::NewParams;
+use ccs::api::scripts::ScriptsListParams;
 use ccs::api::{Code, Result, SessionId};
 use ccs::rules::text::harmless_line;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{attach, trust};
-use crate::{arguments, client, output};
+use crate::{approval, arguments, client, output};
 use ccs::rules::chosen::{EFFORTS, MODES};
 use clap::builder::PossibleValuesParser;
 
@@ -92,6 +93,7 @@ pub fn run(args: Args) -> Result<u8> {
         env: args.env.iter().map(variable).collect::<Result<_>>()?,
         profile: args.profile,
         keep_awake,
+        leave_setup: start.attach,
     };
     start.check()?;
     // A profile or a variable may choose another account, for which only claude's own dialog can ask.
@@ -99,7 +101,8 @@ pub fn run(args: Args) -> Result<u8> {
     {
         trust::ask_if_needed(target)?;
     }
-    start.show(&client::call_for_json(params)?)
+    let whose = ScriptsListParams { target: params.target.clone(), slug: None };
+    start.show(&approval::call(whose, || client::call_for_json(params.clone()))?)
 }
 
 /// What follows the start of a session.
@@ -107,7 +110,7 @@ pub fn run(args: Args) -> Result<u8> {
 pub struct Start {
     /// Then show the session in this terminal
     #[arg(short, long, conflicts_with = "json")]
-    attach: bool,
+    pub attach: bool,
     /// Print JSON at a terminal too
     #[arg(long)]
     json: bool,

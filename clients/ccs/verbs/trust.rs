@@ -11,7 +11,8 @@ use crate::{arguments, client, machine, output};
 /// Let Claude Code work in a directory without its trust dialog
 ///
 /// Files there, such as hooks and MCP settings, can then run code without asking. So can those in the
-/// directories below it, except in other git repositories.
+/// directories below it, except in other git repositories. For a repository, it also approves the present
+/// text of .ccs/setup and .ccs/teardown.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,12 +26,15 @@ pub struct Args {
 }
 
 pub fn run(Args { target, json }: Args) -> Result<u8> {
-    let trusted = client::call(TrustParams { target })?;
+    let trusted = client::call(TrustParams { target, leave_scripts: false })?;
     if json {
         output::json(&trusted);
     } else {
         let state = if trusted.changed { "is now trusted" } else { "was trusted already" };
         output::line(format!("{} {state}.", output::path(&trusted.path)));
+        for script in &trusted.approved {
+            output::line(format!("{} may now run, as it is.", output::path(script)));
+        }
     }
     Ok(0)
 }
@@ -56,5 +60,6 @@ pub fn ask_if_needed(target: &str) -> Result<()> {
     if !arguments::answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())) {
         return Err(Code::Usage.error(format!("{shown} is not trusted, so nothing was started")));
     }
-    client::call(TrustParams { target: place.to_string_lossy().into_owned() }).map(drop)
+    // The question was not about its scripts, which are shown before they are approved.
+    client::call(TrustParams { target: place.to_string_lossy().into_owned(), leave_scripts: true }).map(drop)
 }

@@ -45,6 +45,15 @@ fn is_closed(context: &Context, session: &Session) -> bool {
 }
 
 fn judge(context: &Context, sessions: &Sessions, session: &Session) -> Option<Disposal> {
+    if crate::session::setup::has_failed(session) {
+        let slug = crate::rules::text::shell_word(&session.slug);
+        let hint = format!("repeat its `ccs new`, or end it with `ccs kill {slug}`");
+        return Some(Disposal::keep(
+            GcCause::InUse,
+            "its .ccs/setup has failed, so it has yet to begin",
+            hint,
+        ));
+    }
     let status = session.status();
     let facts = Facts {
         slug: &session.slug,

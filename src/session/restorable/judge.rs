@@ -9,7 +9,7 @@ use crate::api::{Result, SessionId, Slug};
 use crate::host::claude::turns;
 use crate::host::claude::{places, summary, trust};
 use crate::host::context::Context;
-use crate::host::{files, records, scratch, tmux};
+use crate::host::{files, forks, records, scratch, tmux};
 use crate::rules::pane::{self, Dialog, Start};
 use crate::rules::record::{Fate, Record};
 use crate::rules::restore::{self, Facts, Obstacle};
@@ -83,7 +83,10 @@ fn item(inventory: &Inventory, candidate: &Candidate, closed_too: bool) -> Resul
     }
     // One that was never used starts again under its id, unless its user had left it.
     let is_awaited = inventory.went_down(id)
-        || session.is_some_and(|session| session.state == State::Asleep && session.id.as_ref() == Some(id));
+        || session.is_some_and(|session| {
+            (session.state == State::Asleep || forks::origin(context, id).is_some())
+                && session.id.as_ref() == Some(id)
+        });
     let may_begin = || {
         let used = record.is_some_and(|record| record.used);
         is_awaited && spec::start_for(context, place, id, used).is_ok()

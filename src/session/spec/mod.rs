@@ -2,6 +2,7 @@
 
 mod again;
 mod first;
+mod forked;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use crate::host::claude::login::Whose;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::specs;
-use crate::rules::environment::{ACCOUNT, of_the_login};
+use crate::rules::environment::{ACCOUNT, PORT, of_the_login};
 use crate::rules::record::Options;
 use crate::rules::settings::{Environment, Key, variable};
 use crate::rules::spec::Spec;
@@ -67,6 +68,12 @@ impl Recipe {
                 Some(account) => account.config_dir.as_ref().map(|path| path.to_string_lossy().into_owned()),
                 None => variable(&env, ACCOUNT).map(str::to_owned),
             };
+        }
+        if !self.spec.variables.contains_key(PORT) {
+            env.remove(PORT);
+            env.extend(
+                crate::worktree::ports::of(context, place).map(|port| (PORT.to_owned(), port.to_string())),
+            );
         }
         env.remove(ACCOUNT);
         env.extend(self.spec.account.clone().map(|directory| (ACCOUNT.to_owned(), directory)));

@@ -47,6 +47,7 @@ impl Wanted {
             let message = format!("{} has no commit to start the branch from", parent.path.display());
             return Err(Code::UnknownBase.error(message).hint("commit first, or fork with --tmp"));
         }
+        worktree::scripts::ensure_approved(context, repository)?;
         context.progress(format!("copying the work in {}", parent.path.display()));
         let work = snapshot::save(context, parent, "ccs fork")?;
         // The commit is taken from the saved work, since a busy parent may have moved on by now.

@@ -95,6 +95,7 @@ impl Wanted {
             return Ok(());
         }
         let (is_local, remotes) = self.namesakes(context)?;
+        super::scripts::ensure_approved(context, repository)?;
         let (start, base, said) = match &remotes[..] {
             _ if is_local => {
                 unused_base();

@@ -16,7 +16,7 @@ use crate::host::context::Context;
 use crate::host::git::{self, Repository, WORKTREES, Worktree, linked};
 use crate::host::{failpoint, files};
 use crate::worktree::own::Mark;
-use crate::worktree::{branches, index, snapshot};
+use crate::worktree::{branches, index, ports, setup, snapshot};
 
 const REASON: &str = "ccs is making it: ";
 
@@ -169,6 +169,8 @@ pub fn finish(context: &Context, repository: &Repository, worktree: &Worktree, i
     if !branch.is_empty() || undoes.is_some() {
         Mark { branch, source, copied, undoes, forks }.write(worktree)?;
     }
+    context.or_warn(ports::ensure(context, worktree));
+    setup::make_due(context, repository, worktree)?;
     failpoint::reach("worktree-filled");
     let lock = worktree.git_dir.join("locked");
     Ok(fs::remove_file(&lock).with_context(|| format!("cannot remove {}", lock.display()))?)
