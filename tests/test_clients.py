@@ -113,7 +113,7 @@ def test_a_server_that_died_between_calls_is_no_error(world, language):
     world.kill_server()
     until(lambda: processes.gone(link), "`ccs rpc` to end")
     # Node.js hears of the end in its event loop, and has heard once it has reaped the process.
-    until(lambda: language != "typescript" or not os.path.exists(f"/proc/{link}"), "Node.js to notice")
+    until(lambda: language != "typescript" or not processes.stat(link), "Node.js to notice")
     assert client.call("ls") == {"sessions": []}
 
 

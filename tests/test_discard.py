@@ -304,7 +304,7 @@ class Mess:
         self.git("add", "-A")
         self.git("commit", "-qm", "Work", "--allow-empty")
         self.git(
-            "-c", "sequence.editor=sed -i s/^pick/edit/", "rebase", "-q", "-i", "--autostash", "HEAD~"
+            "-c", "sequence.editor=sed -i.bak s/^pick/edit/", "rebase", "-q", "-i", "--autostash", "HEAD~"
         ).ok()
 
     def refused_clone(self):

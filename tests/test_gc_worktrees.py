@@ -225,7 +225,7 @@ def own_ref(s):
 @keeps("rebase")
 def rebase_under_way(s):
     s.commit()
-    s.git("-c", "sequence.editor=sed -i s/^pick/edit/", "rebase", "-q", "-i", "HEAD~")
+    s.git("-c", "sequence.editor=sed -i.bak s/^pick/edit/", "rebase", "-q", "-i", "HEAD~")
 
 
 @keeps("bisect")

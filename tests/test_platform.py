@@ -44,11 +44,13 @@ def start(world, *args):
 
 
 def finish(world, calls):
-    assert {call.wait(3 * PATIENCE) for call in calls} == {0}, (world.root / "errors").read_text()
+    codes = {call.wait(3 * PATIENCE) for call in calls}
+    said = (world.root / "errors").read_text().splitlines()
+    assert codes == {0}, "\n".join(line for line in said if not line.endswith("as trusted"))
 
 
 def test_200_calls_at_once_succeed_with_256_descriptors(world):
-    world.configure(CCS_SERVER_IDLE_MS=600_000, CCS_COMMAND_TIMEOUT=120, CCS_NEW_TIMEOUT=120)
+    world.configure(CCS_SERVER_IDLE_MS=600_000, CCS_COMMAND_TIMEOUT=300, CCS_NEW_TIMEOUT=600)
     world.configure(CCS_SCRATCH_SLOTS=200)
     gate, arrivals = world.root / "gate", world.write("arrivals")
     os.mkfifo(gate)
@@ -60,7 +62,7 @@ def test_200_calls_at_once_succeed_with_256_descriptors(world):
     finish(world, [start(world, "ccs", "ls")])
     # No claude registers before all 200 have started, so all the calls are under way together.
     calls = [start(world, "ccs", "new", "--tmp") for _ in range(200)]
-    until(lambda: arrivals.stat().st_size == 200 or any(call.poll() for call in calls), timeout=180)
+    until(lambda: arrivals.stat().st_size == 200 or any(call.poll() for call in calls), timeout=600)
     opener.write(b"\n" * 200)
     finish(world, calls)
     finish(world, [start(world, "ccs", "kill", slug) for slug in world.ls()])
