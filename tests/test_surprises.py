@@ -149,3 +149,20 @@ def test_a_claude_that_saves_no_transcript_is_refused(real):
     real.expect("api", "Transcript saving is off")
     real.ccs("send", "api", "hello").fails(1, "CLAUDE_CODE_SKIP_PROMPT_HISTORY", "nothing was typed")
     assert real.messages() == [] and "hello" not in real.screen("api")
+
+
+def test_the_offer_of_a_summary_on_resuming_is_left_to_a_person(world):
+    start(world)
+    world.talk("api", "first")
+    put_to_sleep(world)
+    world.standin(resume_dialog=True)
+    for _ in range(2):
+        error = world.ccs("send", "api", "--id", "k", "--json", "second").fails(5).json["error"]
+        assert (error["code"], error["delivered"]) == ("waiting", False)
+    world.ccs("wait", "api").fails(5, "dialog open")
+    world.ccs("interrupt", "api").fails(5)
+    world.ccs("reap", "--idle", "1s", "--yes").ok()
+    assert "Resume from summary" in world.screen("api") and world.standin_log("dialog-input") == []
+    world.answer("api", "Enter")
+    world.ccs("send", "api", "--id", "k", "--wait", "second").ok()
+    assert world.messages() == ["first", "second"]

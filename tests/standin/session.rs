@@ -19,9 +19,17 @@ const LAG: Duration = Duration::from_millis(20);
 
 enum State {
     Idle,
-    Thinking { text: String, until: i64 },
-    Asking { command: String, hooks: Vec<Child> },
+    Thinking {
+        text: String,
+        until: i64,
+    },
+    Asking {
+        command: String,
+        hooks: Vec<Child>,
+    },
     Running(Child),
+    /// The offer to resume a long conversation from a summary.
+    Offering,
 }
 
 pub struct Session {
@@ -83,6 +91,11 @@ impl Session {
             None => "startup",
         };
         self.hooks.session_start(&self.transcript, source);
+        if self.options.resume.is_some() && self.options.prompt.is_none() && control::is_on("resume_dialog") {
+            self.state = State::Offering;
+            self.draw();
+            return self.entry.set_status("waiting", Some("dialog open"));
+        }
         self.draw();
         self.entry.set_status("idle", None);
         if let Some(prompt) = self.options.prompt.take() {
@@ -127,6 +140,7 @@ impl Session {
             State::Asking { command, .. } => {
                 format!(" Bash command\n\n   {command}\n\n Do you want to proceed?\n ❯ 1. Yes\n   2. No")
             }
+            State::Offering => " ❯ 1. Resume from summary\n   2. Resume full session as-is".into(),
             state => {
                 let hint = if matches!(state, State::Idle) { "? for shortcuts" } else { "esc to interrupt" };
                 // Like the real box, this shows only the end of a draft that would fill the screen.
@@ -153,7 +167,8 @@ impl Session {
                 self.transcript.user(json!([block]), json!({}));
                 self.become_idle();
             }
-            (Event::Key(_) | Event::Paste(_), State::Asking { .. }) => {
+            (Event::Key('\r'), State::Offering) => self.become_idle(),
+            (Event::Key(_) | Event::Paste(_), State::Asking { .. } | State::Offering) => {
                 control::log("dialog-input", json!({}))
             }
             (Event::Paste(_), _) if control::is_on("ignore_paste") => {}
@@ -303,6 +318,7 @@ impl Session {
                     false => self.end_call(&decision["message"]),
                 }
             }
+            State::Offering => return false,
             State::Running(child) => {
                 if matches!(child.try_wait(), Ok(None)) {
                     return false;
