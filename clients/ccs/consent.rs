@@ -57,7 +57,7 @@ fn elsewhere(context: &Context, (params, host): &Given) -> Option<(Asks, String)
     let given = host.as_deref().map(Host::new).transpose().ok()?;
     let host = hosts::choose(given.as_ref(), &machine::known(context).ok()?, &[&params.slug]).ok()??;
     let machine = Machine::other(context, host).ok()?;
-    let read = ReadParams { slug: params.slug.clone(), turns: None, screen: false };
+    let read = ReadParams { slug: params.slug.clone(), turns: None, screen: false, peek: false };
     let reading = Client::impatient(&machine).ok()?.call(read).ok()?;
     Some((reading.asks.filter(|asks| asks.id == params.id)?, machine.name(&reading.slug)))
 }

@@ -13,6 +13,9 @@ method! {
         /// Give what claude's pane shows instead.
         #[serde(default)]
         pub screen: bool,
+        /// Leave the session `unseen`, as a preview should.
+        #[serde(default)]
+        pub peek: bool,
     }
 }
 

@@ -41,7 +41,7 @@ pub fn run(Args { slug, turns, screen, follow, cursor, json }: Args) -> Result<u
     if follow {
         return read_on(FollowParams { slug, cursor, turns }, json);
     }
-    let reading = client::call(ReadParams { slug, turns, screen })?;
+    let reading = client::call(ReadParams { slug, turns, screen, peek: false })?;
     match (&reading.screen, reading.turns.as_deref().unwrap_or_default()) {
         _ if json => output::json(&reading),
         (Some(screen), _) => output::line(screen),

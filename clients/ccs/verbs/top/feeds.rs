@@ -101,6 +101,7 @@ pub fn catch_signals(sender: Sender<Message>) {
 
 fn read_screens(machine: &Machine, selections: &Receiver<Option<String>>, sender: &Sender<Message>) {
     let (mut selected, mut client, mut last) = (None, None, None);
+    let mut peek = true;
     loop {
         match selections.recv_timeout(PREVIEW) {
             // The rows that a held key has passed already are not read.
@@ -111,10 +112,15 @@ fn read_screens(machine: &Machine, selections: &Receiver<Option<String>>, sender
         let Some(slug) = selected.clone() else { continue };
         client = client.or_else(|| Client::impatient(machine).ok());
         let Some(connected) = &mut client else { continue };
-        let text = match connected.call(ReadParams { slug: slug.clone(), turns: None, screen: true }) {
+        let text = match connected.call(ReadParams { slug: slug.clone(), turns: None, screen: true, peek }) {
             Ok(reading) => reading.screen.unwrap_or_default(),
             Err(error) if [Code::Server, Code::Unreachable].contains(&error.code()) => {
                 client = None;
+                continue;
+            }
+            // An earlier release has no `unseen` to keep.
+            Err(error) if error.code() == Code::Outdated => {
+                peek = false;
                 continue;
             }
             Err(error) => error.message,
