@@ -18,7 +18,16 @@ def test_each_method_is_a_tool_with_its_effect(world, mode):
         method["name"].replace(".", "_"): method for method in world.rpc().call("rpc.discover")["methods"]
     }
     left_out = {name for name in methods.keys() - tools.keys() if not name.startswith("hook")}
-    assert left_out == {"hello", "rpc_discover", "watch", "unwatch", "follow", "attach", "hub_attach"}
+    assert left_out == {
+        "hello",
+        "rpc_discover",
+        "watch",
+        "unwatch",
+        "follow",
+        "attach",
+        "hub_attach",
+        "scripts_approve",
+    }
     for name, tool in tools.items():
         assert re.fullmatch(r"[a-z_]+", name) and tool.description
         Draft202012Validator.check_schema(tool.input_schema)
@@ -44,6 +53,8 @@ def test_every_tool_works(world):
     assert call("send", slug=slug, text="second", wait=True)["reply"] == "echo: second"
     assert call("read", slug=slug)["turns"][0]["prompt"] == "second"
     assert call("interrupt", slug=slug)["ended"] is None
+    assert call("scripts_list", target="api")["scripts"] == []
+    call("kill", slug=call("fork", slug=slug, tmp=True)["slug"], force=True)
     assert call("label", slug=slug, labels={"a": "b"})
     call("send", slug=slug, text="RUN touch x")
     request = until(lambda: call("read", slug=slug)["asks"])

@@ -73,7 +73,7 @@ def test_ls_shows_titles_within_the_width(world, columns):
     world.write_transcript(session["path"], "hello", title, session_id=session["sessionId"])
     head, row = shown(world, "ls", columns=columns).splitlines()
     assert head.split() == ["SLUG", "STATUS", "AGE", "TITLE"]
-    assert re.fullmatch(r"api +idle +\w+ +Fix the.*…", row)
+    assert re.fullmatch(r"api +unseen +\w+ +Fix the.*…", row)
     assert len(row) == columns
     assert world.ccs("ls").ok().out.split()[5:] == ["api", "idle", session["sessionId"], "~/work/api"]
 

@@ -1,5 +1,7 @@
 """The keys with which `ccs top` acts."""
 
+import json
+
 from support import until
 from support.screen import Screen
 
@@ -93,6 +95,7 @@ def test_ending_asks_first_and_never_takes_a_session_that_came_since(world):
 def test_the_menu_lists_the_keys_and_takes_their_letters(world):
     top = started(world, "api")
     world.talk("api", "hello")
+    world.ccs("read", "api").ok()
     top.keys("?")
     top.expect(r"Ctrl-a +Answer(.*\n)+.*Ctrl-z +Put it to sleep")
     top.keys("z")
@@ -122,10 +125,65 @@ def test_a_session_is_started_its_diff_is_shown_and_a_failure_can_be_read(world)
     top.expect("^> api--fix ")
 
 
+def test_a_fork_has_the_conversation(world):
+    top = started(world, "api")
+    world.talk("api", "remember this")
+    top.keys("C-f")
+    top.expect("^ccs fork api")
+    line(top, "@other -- go on")
+    top.expect("^> api--other ")
+    until(lambda: world.messages() == ["remember this", "go on"])
+    assert "remember this" in world.prompts()[-1]["history"]
+
+
 def test_an_interrupt_ends_the_turn(either):
     top = started(either, "api")
     either.type("api", "HOLD /nowhere")
     top.expect(r"^> api +busy")
     top.keys("C-x")
     top.expect("^interrupted api")
-    top.expect(r"^> api +idle")
+    either.wait_status("api")
+
+
+def test_those_that_ask_come_first_and_then_the_unseen(world):
+    for name in ("seen", "unseen", "works", "asks"):
+        world.new(world.directory(name))
+    for name in ("unseen", "seen"):
+        world.talk(name, "hello")
+    world.ccs("read", "seen").ok()
+    world.type("works", "HOLD /nowhere")
+    world.type("asks", "RUN touch made")
+    until(lambda: world.ccs("status").ok().out == "1 needs you, 1 unseen, 1 working, 1 idle\n")
+    top = Screen(world)
+    top.expect_rows(">asks", "unseen", "works", "seen")
+    top.expect(r"^> asks +waiting +.*touch made")
+    top.keys("Down")
+    top.expect("echo: hello")
+    assert world.ls()["unseen"]["unseen"], "a preview is not a reading"
+    world.ccs("kill", "--force", "asks").ok()
+    world.terminal("ccs", "attach", "--next")
+    until(lambda: viewed(world) == ["cc/unseen"])
+
+
+def test_an_answer_is_for_the_request_that_was_shown(real):
+    top = started(real, "api")
+    made = real.ghq / "github.com/acme/api"
+    real.type("api", "RUN touch first")
+    top.expect(r"^> api +waiting +.*touch first")
+    top.keys("C-a")
+    top.expect(r"touch first(.*\n)+Allow\?")
+    real.keys("api", "Escape")
+    real.wait_status("api")
+    real.type("api", "RUN touch second")
+    until(lambda: "second" in json.dumps(real.ls("-l")["api"]["asks"]))
+    line(top, "y")
+    top.expect("Press Enter")
+    assert real.entry("api")["status"] == "waiting"
+
+    top.keys("Enter")
+    top.expect(r"^> api +waiting +.*touch second")
+    top.keys("C-a")
+    top.expect(r"touch second(.*\n)+Allow\?.*:$")
+    line(top, "y")
+    top.expect(r"^> api +(idle|unseen)")
+    assert ((made / "first").exists(), (made / "second").exists()) == (False, True)

@@ -1,5 +1,7 @@
 //! How much a session needs a person, for `ls`, `top`, `status` and `attach --next` alike.
 
+use ccs::api::Status;
+use ccs::api::answer::Asks;
 use ccs::api::ls::Row;
 
 use ccs::api::ls::SetupState;
@@ -12,17 +14,19 @@ pub const OFFLINE: &str = "offline";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     NeedsYou,
+    Unseen,
     Working,
     Idle,
     Resting,
 }
 
 impl Group {
-    pub const ALL: [Self; 4] = [Self::NeedsYou, Self::Working, Self::Idle, Self::Resting];
+    pub const ALL: [Self; 5] = [Self::NeedsYou, Self::Unseen, Self::Working, Self::Idle, Self::Resting];
 
     pub fn of(row: &Row) -> Self {
         match shown_status(row) {
             "waiting" | "login" | "starting" | "set-up-asks" | "set-up-failed" => Self::NeedsYou,
+            "unseen" => Self::Unseen,
             "idle" => Self::Idle,
             "asleep" | "stopped" | "archived" | "deleted" | OFFLINE => Self::Resting,
             _ => Self::Working,
@@ -32,6 +36,7 @@ impl Group {
     pub fn tone(self) -> Tone {
         match self {
             Self::NeedsYou => Tone::Attention,
+            Self::Unseen => Tone::Fresh,
             Self::Working => Tone::Active,
             Self::Idle => Tone::Good,
             Self::Resting => Tone::Quiet,
@@ -47,6 +52,7 @@ impl Group {
         let words = match self {
             Self::NeedsYou if count == 1 => "needs you",
             Self::NeedsYou => "need you",
+            Self::Unseen => "unseen",
             Self::Working => "working",
             Self::Idle => "idle",
             Self::Resting => "at rest",
@@ -55,7 +61,7 @@ impl Group {
     }
 }
 
-/// The status of a long row for a person, who cares more that it was closed in the app or needs a login.
+/// The status of a long row for a person, who cares more that it was closed, needs a login or has news.
 pub fn shown_status(row: &Row) -> &str {
     if let Some(setup) = &row.setup {
         return match setup.state {
@@ -65,14 +71,13 @@ pub fn shown_status(row: &Row) -> &str {
         };
     }
     let closed = row.long.as_ref().and_then(|long| long.closed).map(|closed| closed.word());
-    closed.or(row.waiting_for.as_deref().filter(|cause| *cause == "login")).unwrap_or(row.status.word())
+    let login = row.waiting_for.as_deref().filter(|cause| *cause == "login");
+    let is_unseen = row.unseen && matches!(row.status, Status::Idle | Status::Shell | Status::Asleep);
+    closed.or(login).or(is_unseen.then_some("unseen")).unwrap_or(row.status.word())
 }
 
-pub struct Asks {
-    pub id: String,
-}
-pub fn asks(_row: &Row) -> Option<&Asks> {
-    None
+pub fn asks(row: &Row) -> Option<&Asks> {
+    row.long.as_ref()?.asks.as_ref()
 }
 
 /// What it asks, or else its title, or the last request until it has one.
@@ -82,14 +87,14 @@ pub fn topic(row: &Row) -> String {
     }
     let title =
         row.long.as_ref().map_or("", |long| if long.title.is_empty() { &long.request } else { &long.title });
-    title.to_owned()
+    asks(row).map_or(title, |asks| &asks.summary).to_owned()
 }
 
-/// The session that has needed a person longest. One that somebody is looking at comes last, so that asking
+/// The session that has needed a person longest, or else the oldest unseen. One that somebody is looking at comes last, so that asking
 /// again moves on.
 pub fn next(rows: &[Row]) -> Option<&Row> {
     let since = |row: &Row| row.long.as_ref().and_then(|long| long.updated_at);
     rows.iter()
-        .filter(|row| Group::of(row) == Group::NeedsYou)
+        .filter(|row| Group::of(row) <= Group::Unseen)
         .min_by_key(|row| (row.attached, Group::of(row), since(row)))
 }

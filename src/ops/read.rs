@@ -20,7 +20,7 @@ use crate::session::{asks, seen};
 /// How long after a turn its end is waited for, in milliseconds. Some turns have none.
 const LAG_MS: u64 = 1000;
 
-pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) -> Result<Reading> {
+pub fn run(context: &Context, ReadParams { slug, turns, screen, peek }: ReadParams) -> Result<Reading> {
     if turns == Some(0) || (screen && turns.is_some()) {
         return Err(Code::Usage
             .error("cannot read that")
@@ -55,8 +55,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen }: ReadParams) ->
         matches!(last, Some((Outcome::Failed { login: true, .. }, _)))
     };
     let asks = asks::of_session(context, session, status == Status::Idle && needs_login());
-    let (is_unseen, read_at) =
-        (!params.peek && seen::is_unseen(session, transcript.as_deref()), clock::now_ms());
+    let (is_unseen, read_at) = (!peek && seen::is_unseen(session, transcript.as_deref()), clock::now_ms());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;
         let screen = screen.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");

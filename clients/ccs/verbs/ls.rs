@@ -210,6 +210,8 @@ fn git_cells(row: Row) -> [String; 8] {
 }
 
 fn long_cells(row: Row) -> [String; 5] {
+    // Scripts read this table too, and know no such status.
+    let status = Some(shown_status(&row)).filter(|word| *word != "unseen").unwrap_or(row.status.word());
     let request = row.long.as_ref().map(|long| long.request.clone()).unwrap_or_default();
-    [slug(&row), shown_status(&row).to_owned(), memory(&row), age(&row), request]
+    [slug(&row), status.to_owned(), memory(&row), age(&row), request]
 }

@@ -36,9 +36,9 @@ pub fn run(Args { filter, scope, json }: Args) -> Result<u8> {
     rows.extend(theirs);
     let count = |group: Group| group.count(&rows);
     if json {
-        let [needs_you, working, idle, at_rest] = Group::ALL.map(count);
+        let [needs_you, unseen, working, idle, at_rest] = Group::ALL.map(count);
         output::json(&json!({
-            "needsYou": needs_you, "working": working, "idle": idle, "atRest": at_rest, "offline": offline,
+            "needsYou": needs_you, "unseen": unseen, "working": working, "idle": idle, "atRest": at_rest, "offline": offline,
         }));
     } else {
         let awake = Group::ALL.into_iter().filter(|group| *group != Group::Resting);

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 /// Results that are of no use without a connection that stays open, or without a terminal.
 const UNUSABLE_RESULTS: [&str; 2] = ["Subscribed", "Attachment"];
 
-/// What belongs to a connection, or to Claude Code's hooks.
-const PLUMBING: [&str; 4] = ["hello", "unwatch", "rpc.", "hook"];
+/// What belongs to a connection or to Claude Code's hooks, and what is refused to every agent.
+const LEFT_OUT: [&str; 5] = ["hello", "unwatch", "rpc.", "hook", "scripts.approve"];
 
 /// With these, an agent could give a session more permission than it has itself.
 const WITHHELD: [&str; 2] = ["args", "env"];
@@ -31,7 +31,7 @@ impl Offered {
 pub fn all() -> Vec<Offered> {
     let document = ccs::server::document();
     let is_offered = |method: &&Value| {
-        !PLUMBING.iter().any(|start| text(&method["name"]).starts_with(start))
+        !LEFT_OUT.iter().any(|start| text(&method["name"]).starts_with(start))
             && !UNUSABLE_RESULTS.contains(&text(&method["result"]["name"]))
     };
     list(&document["methods"])

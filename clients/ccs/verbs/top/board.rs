@@ -156,3 +156,42 @@ fn rows_of(known: &Known) -> impl Iterator<Item = Row> {
         None => row,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn event(kind: &str, slug: &str, request: Option<&str>) -> WatchEvent {
+        let asks =
+            request.map(|id| json!({"id": id, "kind": "permission", "summary": "", "answerable": true}));
+        let row = json!({"slug": slug, "status": "idle", "sessionId": slug, "path": "/", "labels": {},
+            "attached": false, "age": "", "request": "", "title": "", "asks": asks});
+        serde_json::from_value(json!({"subscription": 1, "event": kind, "session": row})).unwrap()
+    }
+
+    #[test]
+    fn a_key_just_after_a_change_is_for_what_was_on_screen() {
+        let (mut board, start) = (Board::new(1), Instant::now());
+        let meant = |board: &Board, at| {
+            board.meant(at).map(|row| (slug(row).to_owned(), asks(row).map(|asks| asks.id.clone())))
+        };
+        for name in ["a", "b", "c"] {
+            board.apply(0, event("added", name, Some("first")), start);
+        }
+        board.apply(0, event("changed", "a", None), start);
+        board.apply(0, event("changed", "a", Some("second")), start);
+        assert_eq!(meant(&board, start), Some(("a".into(), Some("first".into()))));
+        let later = start + REACTION;
+        assert_eq!(meant(&board, later), Some(("a".into(), Some("second".into()))));
+
+        board.apply(0, event("removed", "a", None), later);
+        board.apply(0, event("removed", "b", None), later);
+        assert_eq!(meant(&board, later).unwrap().0, "a");
+        assert!(!board.still_has(board.meant(later).unwrap()));
+        assert_eq!(meant(&board, later + REACTION).unwrap().0, "c");
+        board.step(0);
+        assert_eq!(meant(&board, later).unwrap().0, "c");
+    }
+}

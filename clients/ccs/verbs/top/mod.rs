@@ -213,6 +213,10 @@ impl Top {
         };
         self.feeds.preview(None);
         self.leave_screen();
+        if order.action == Action::Answer {
+            // Earlier requests may still be on the screen above.
+            output::prompt(&format!("\n━━ {} asks ━━\n", order.name()));
+        }
         let started = act::run(order.action, &words);
         if order.action == Action::Attach
             && is_in_popup()

@@ -53,6 +53,7 @@ impl View {
             Tone::Good => (Style::new(), Color::Green),
             Tone::Active => (Style::new(), Color::Cyan),
             Tone::Attention => (Style::new().bold(), Color::Yellow),
+            Tone::Fresh => (Style::new().bold(), Color::Magenta),
             Tone::Bad => (Style::new().bold(), Color::Red),
             Tone::Quiet => return Style::new().dim(),
             Tone::Plain => return Style::new(),
@@ -129,7 +130,7 @@ impl View {
                 [] => "  No sessions. Ctrl-o starts one, and `ccs restore` brings earlier ones back.",
                 _ => "  No session matches.",
             };
-            return frame.render_widget(text, area);
+            return frame.render_widget(Paragraph::new(text), area);
         }
         let widest =
             |cell: fn(&Row) -> &str| board.all().iter().map(|row| width(cell(row))).max().unwrap_or(0);
