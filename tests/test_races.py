@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from support import alive, until
+from soak import namespace
+from support import alive, need, until
 
 
 def used_session(world):
@@ -98,3 +99,24 @@ def test_a_half_written_trust_file_is_cleared_away(world):
         os.utime(path, (time.time() - 3600,) * 2)
     world.ccs("ls", env={"CCS_SERVER_IDLE_MS": 1}).ok()
     until(lambda: not any(path.exists() for path in leftovers), "the leftovers to go")
+
+
+def test_a_half_written_spec_goes_with_its_secrets(world):
+    used_session(world)
+    args = ["new", world.directory("web"), "--env", "TOKEN=secret"]
+    assert world.ccs(*args, env={"CCS_FAILPOINT": "replace"}).code == 1
+    [leftover] = world.home.glob(".local/state/ccs/specs/.*.ccs-tmp")
+    os.utime(leftover, (time.time() - 3600,) * 2)
+    world.ccs("ls", env={"CCS_SERVER_IDLE_MS": 1}).ok()
+    until(lambda: not leftover.exists(), "the leftover to go")
+
+
+def test_a_caller_whose_process_group_lies_outside_its_container_is_served(world):
+    need(namespace.is_available(), "root or user namespaces")
+    world.repo("api")
+    world.new("api@fix")
+    world.ccs("kill", "api--fix").ok()
+    # A server outside would see the group.
+    world.kill_server()
+    done = world.run(*namespace.UNSHARE, "sh", "-c", "ccs discard api@fix --json; exit $?")
+    assert done.ok().json["worktree"]["branch"] == "fix"

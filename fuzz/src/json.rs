@@ -1,7 +1,7 @@
 //! The readers of raw JSON, held to what a parser of whole values makes of the same text.
 
-use ccs::rules::json_edit;
 use ccs::api::envelope::{self, Line, Message, Request};
+use ccs::rules::json_edit;
 use serde_json::Value;
 
 /// The first line is a directory and the rest a trust store, in which one value and no other byte changes.
@@ -19,6 +19,14 @@ pub fn edit(text: &str) {
     if let Ok(mut expected) = whole {
         expected[path[0]][place][path[2]] = true.into();
         assert_eq!(serde_json::from_str::<Value>(&after).unwrap(), expected);
+    }
+
+    let without = json_edit::remove(&after, &path).unwrap().unwrap();
+    if let Ok(mut expected) = serde_json::from_str::<Value>(&after) {
+        expected[path[0]][place].as_object_mut().unwrap().remove(path[2]);
+        // Of a key that is written twice, the earlier one comes to light.
+        let found = serde_json::from_str::<Value>(&without).unwrap();
+        assert!(found == expected || after.matches(path[2]).count() > 1 || after.contains("\\u"));
     }
 
     let same = |(one, other): &(u8, u8)| one == other;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ccs::api::Labels;
+use ccs::api::{Labels, SessionId};
+use ccs::host::git::numstat;
+use ccs::rules::gc::installed;
 use ccs::rules::record::{self, Record};
 use ccs::rules::settings::{Environment, Key, Settings};
 use ccs::rules::{pane, slug, target, text};
@@ -34,17 +36,17 @@ pub fn panes(text: &str) {
         assert!(pane.id.starts_with('%') && pane.pid.is_none_or(|pid| pid > 1));
         if let Some((start, id)) = pane.launch {
             assert_eq!(target::session_id(&id).unwrap(), id);
-            assert!(text.contains(start.flag()) && text.to_ascii_lowercase().contains(&id));
+            assert!(text.contains(start.flag()) && text.to_ascii_lowercase().contains(&*id));
         }
     }
 
     let labels = Labels::from_iter([("key".to_owned(), text.to_owned())]);
     let (json, rest) = (text::ascii_json(&labels), text.replace('\n', " "));
     assert!(json.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'$'));
-    let panes = pane::parse(&format!("%1\t20\t0\t0\tcc/a\t{json}\tclaude --resume {ID} {rest}\n"));
+    let panes = pane::parse(&format!("%1\t20\t0\t0\t\tcc/a\t{json}\tclaude --resume {ID} {rest}\n"));
     let [pane] = &panes[..] else { panic!("{panes:?}") };
     assert_eq!((pane.pid, pane.session.as_str()), (Some(20), "cc/a"));
-    assert_eq!(pane.launch, Some((pane::Start::Resumed, ID.to_owned())));
+    assert_eq!(pane.launch, Some((pane::Start::Resumed, SessionId::new(ID))));
     assert_eq!(serde_json::from_str::<Labels>(&pane.labels).unwrap(), labels);
 }
 
@@ -53,7 +55,7 @@ pub fn record(text: &str) {
     let records = record::parse(text);
     assert_eq!(record::parse(&records.iter().map(Record::line).collect::<String>()), records);
 
-    let bare = Record::new(ID, text);
+    let bare = Record::new(&SessionId::new(ID), text);
     let mut labelled = bare.clone();
     labelled.options.labels.insert("key".into(), text.into());
     for stored in [bare, labelled] {
@@ -82,7 +84,7 @@ pub fn target(text: &str) {
     for repository in &repositories {
         for shared in [false, true] {
             let slug = slug::of_directory(repository, shared, "hub");
-            assert!(!slug.is_empty() && slug != "hub" && slug::sanitise(&slug) == slug, "{slug}");
+            assert!(!slug.is_empty() && slug != "hub" && slug::sanitise(&slug) == *slug, "{slug}");
         }
         let found = target::matching(&repositories, slug::base_name(repository));
         assert!(found.contains(&repository.as_path()));
@@ -94,4 +96,19 @@ pub fn target(text: &str) {
             }
         }
     }
+}
+
+/// The readers of what git and installers write take any bytes, and a file's name comes back whole.
+pub fn listings(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    assert!(bytes.ends_with(numstat::split(bytes).1));
+    let _ = (installed::recorded(Path::new("/site"), &text).count(), installed::has_install_script(&text));
+    let file = Path::new(&*text);
+    assert!(installed::packages(file).all(|package| file.starts_with(package)));
+
+    let name = format!("a{}", text.replace('\0', ""));
+    let printed = format!("1\t2\t{name}\0-\t-\t\0{name}\0b\0\0diff");
+    let (files, rest) = numstat::split(printed.as_bytes());
+    let names: Vec<_> = files.iter().map(|file| (file.from.as_deref(), file.path.as_str())).collect();
+    assert_eq!((names, rest), (vec![(None, &*name), (Some(&*name), "b")], &b"diff"[..]));
 }

@@ -2,8 +2,12 @@
 
 #![no_main]
 
+mod asks;
 mod json;
 mod lines;
+mod options;
+mod past;
+mod remote;
 mod screen;
 mod transcript;
 
@@ -24,6 +28,21 @@ fuzz_target!(|input: &[u8]| -> Corpus {
         b"backward" => transcript::backward(bytes),
         b"transcript" => transcript::readers(text),
         b"said" => transcript::said(text),
+        b"listings" => lines::listings(bytes),
+        b"screen" => screen::readers(text),
+        b"keys" => screen::keys(text),
+        b"arguments" => options::arguments(text),
+        b"spec" => options::spec(text),
+        b"profile" => options::profile(text),
+        b"variables" => options::variables(bytes),
+        b"alias" => options::alias(text),
+        b"choices" => past::choices(text),
+        b"search" => past::search(text),
+        b"tokens" => past::tokens(text),
+        b"request" => asks::request(text),
+        b"follow" => asks::follow(text),
+        b"host" => remote::host(text),
+        b"result" => remote::result(text),
         _ => return Corpus::Reject,
     }
     Corpus::Keep

@@ -9,7 +9,7 @@ use ccs::rules::turn::{self, Event, Outcome, Progress, Tail};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-fn file(bytes: &[u8]) -> NamedTempFile {
+pub fn file(bytes: &[u8]) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     file
@@ -37,16 +37,21 @@ pub fn backward(input: &[u8]) {
     assert_eq!(reader.previous(u64::MAX, wanted), None);
 }
 
-/// Passing over lines by their first bytes loses nothing.
-pub fn readers(text: &str) {
-    // Claude Code writes compact objects. Tools' results and API requests are passed over on purpose.
-    let objects = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let lines: Vec<_> = objects
+/// The lines that Claude Code could have written, which are compact objects.
+pub fn objects(text: &str) -> Vec<String> {
+    let values = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    values
         .filter(Value::is_object)
         .map(|line| format!("{line}\n"))
-        .filter(|line| line.len() <= 4096 && !line.contains("\"tool_use_id\":"))
-        .filter(|line| !line.starts_with(r#"{"type":"api-request"#))
-        .collect();
+        .filter(|line| line.len() <= 4096)
+        .collect()
+}
+
+/// Passing over lines by their first bytes loses nothing.
+pub fn readers(text: &str) {
+    // Tools' results and API requests are passed over on purpose.
+    let mut lines = objects(text);
+    lines.retain(|line| !line.contains("\"tool_use_id\":") && !line.starts_with(r#"{"type":"api-request"#));
     let file = file(lines.concat().as_bytes());
 
     let mut events: Vec<_> = lines.iter().filter_map(|line| turn::event(line.as_bytes())).collect();

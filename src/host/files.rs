@@ -91,6 +91,12 @@ pub fn temporary(path: &Path) -> PathBuf {
     real.with_file_name(format!(".{}.ccs-tmp", real.file_name().unwrap_or_default().display()))
 }
 
+/// The files in a directory whose replacement has begun and not ended.
+pub fn unfinished(directory: &Path) -> Vec<PathBuf> {
+    let names = entries(directory).filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter_map(|name| Some(directory.join(name.strip_prefix('.')?.strip_suffix(".ccs-tmp")?))).collect()
+}
+
 /// Where a chain of symlinks ends, whether or not anything is there.
 pub fn follow_links(path: &Path) -> PathBuf {
     let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));

@@ -7,15 +7,27 @@ pub enum Line<'a> {
     Malformed,
 }
 
+/// Where a `#` outside quotes starts a comment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Comments {
+    Anywhere,
+    /// As in a shell, so that a password or a URL stays whole.
+    BetweenWords,
+}
+
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    lines_with(text, Comments::Anywhere)
+}
+
+pub fn lines_with(text: &str, comments: Comments) -> impl Iterator<Item = Line<'_>> {
     text.trim_start_matches('\u{feff}')
         .lines()
         .flat_map(|line| line.trim_end_matches('\r').split('\r'))
-        .map(line)
+        .map(move |text| line(text, comments))
 }
 
-fn line(text: &str) -> Line<'_> {
-    let text = without_comment(text).trim();
+fn line(text: &str, comments: Comments) -> Line<'_> {
+    let text = without_comment(text, comments).trim();
     match text.split_once('=') {
         Some((key, value)) => {
             let key = key.strip_prefix("export ").unwrap_or(key);
@@ -26,13 +38,17 @@ fn line(text: &str) -> Line<'_> {
     }
 }
 
-fn without_comment(line: &str) -> &str {
+fn without_comment(line: &str, comments: Comments) -> &str {
     let mut from = 0;
     while let Some(found) = line[from..].find(['#', '"', '\'']) {
         let at = from + found;
         let mark = char::from(line.as_bytes()[at]);
         if mark == '#' {
-            return &line[..at];
+            if comments == Comments::Anywhere || !line[..at].ends_with(|c: char| !c.is_whitespace()) {
+                return &line[..at];
+            }
+            from = at + 1;
+            continue;
         }
         // The apostrophe in "don't" opens nothing, and neither does a quote that is never closed.
         let inside_word = line[..at].ends_with(char::is_alphanumeric);
@@ -84,7 +100,12 @@ mod tests {
                 (0..random.usize(..12)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
             assert!(lines(&text).count() <= text.len());
             let value = text.replace(['"', '\r', '\n'], "");
-            assert_eq!(line(&format!("K=\"{value}\" # note")), Line::Pair { key: "K".into(), value: &value });
+            for comments in [Comments::Anywhere, Comments::BetweenWords] {
+                assert_eq!(
+                    line(&format!("K=\"{value}\" # note"), comments),
+                    Line::Pair { key: "K".into(), value: &value }
+                );
+            }
         }
     }
 }

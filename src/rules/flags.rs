@@ -125,6 +125,13 @@ pub fn checked(words: &[String], source: &str) -> Result<Vec<Flag>> {
         if let Some(harm) = flag.breaks() {
             return refuse(format!("has {name}, which {harm}"), "leave it out");
         }
+        // Its value would become a word of its own, and `=false` would switch it on.
+        if !flag.values.is_empty() && (name == "--" || is_among(WITHOUT_VALUE, &name)) {
+            return refuse(
+                format!("gives {name} a value, but it takes none"),
+                "give the flag alone, or leave it out",
+            );
+        }
         if flag.values.is_empty()
             && [WITH_ONE_VALUE, WITH_MANY_VALUES].iter().any(|names| is_among(names, &name))
         {
@@ -148,6 +155,14 @@ pub fn split(text: &str, source: &str, expand: impl Fn(&str) -> String) -> Resul
             .error(format!("{source} has a quote that is never closed"))
             .hint("close it, or put \\ before it")
     })?;
+    // Text that is pasted from a page has these, and a rule that was meant to deny would then match nothing.
+    // With a space in their place, the words part differently only if they stand outside quotes.
+    let parted = shlex::split(&text.replace(['\u{a0}', '“', '”', '‘'], "a a"));
+    if parted.is_some_and(|parted| parted.len() != words.len()) {
+        return Err(Code::InvalidSetting
+            .error(format!("{source} has a no-break space or a curly quote outside quotes"))
+            .hint("type a plain space or a straight quote in its place"));
+    }
     let expanded = |word: &String| match word.split_once('=').filter(|_| word.starts_with("--")) {
         Some((name, value)) => format!("{name}={}", expand(value)),
         None => expand(word),
@@ -179,6 +194,15 @@ mod tests {
     }
 
     #[test]
+    fn what_only_looks_like_a_space_or_a_quote_is_named() {
+        for line in ["--disallowedTools Edit\u{a0}Write", "--disallowedTools “Bash(rm:*)”", "--tools=‘a’"]
+        {
+            assert!(split(line, "KEY", str::to_owned).unwrap_err().message.contains("no-break"), "{line}");
+        }
+        assert_eq!(split("-n \"“a”\u{a0}b\"", "KEY", str::to_owned).unwrap(), ["-n", "“a”\u{a0}b"]);
+    }
+
+    #[test]
     fn what_would_break_a_session_is_refused() {
         for line in [
             "-p",
@@ -190,6 +214,9 @@ mod tests {
             "hello",
             "--",
             "--settings",
+            "--verbose=true",
+            "--dangerously-skip-permissions=false",
+            "--=hello",
             "'--effort high'",
         ] {
             assert_eq!(checked(&words(line), "--arg").unwrap_err().code(), Code::RefusedArgument, "{line}");

@@ -1,6 +1,6 @@
 //! A profile: a program, arguments and variables under one name, in the config's syntax.
 
-use super::config::{self, Line};
+use super::config::{self, Comments, Line};
 use super::environment;
 use super::settings::{Environment, Key, expand_home};
 use super::text::cut;
@@ -29,7 +29,7 @@ impl Profile {
     /// No value is quoted back, as it may be a secret.
     pub fn parse(caller: &Environment, file: &str, text: &str) -> Result<Self> {
         let mut profile = Self::default();
-        for (index, line) in config::lines(text).enumerate() {
+        for (index, line) in config::lines_with(text, Comments::BetweenWords).enumerate() {
             let refuse = |fault: &str| {
                 let hint = format!(
                     "a line is KEY=VALUE, where KEY is {}, {}, CCS_AGENTS or a variable",
@@ -90,6 +90,12 @@ mod tests {
         assert!(clean.is_for_agents && clean.variables.contains_key("no_proxy"));
         let saved = "\u{feff}ccs_claude_args = \"--effort high\"\r\n\r\nCCS_AGENTS=On # all\r\nexport claude_config_dir='~/w'\r\nno_proxy=a";
         assert_eq!(parse(saved).unwrap(), clean);
+    }
+
+    #[test]
+    fn a_hash_inside_a_word_is_no_comment() {
+        let profile = parse("#A=b\nTOKEN=ab#cd # why\nURL=https://a/#/b\t#why").unwrap();
+        assert_eq!(Vec::from_iter(profile.variables.values()), ["ab#cd", "https://a/#/b"]);
     }
 
     #[test]

@@ -24,7 +24,10 @@ pub fn sweep(context: &Context) {
             .is_some_and(|written| Duration::from_millis(clock::now_ms().abs_diff(written)) > ABANDONED)
     };
     scripts.filter(|script| is_abandoned(script)).for_each(|script| drop(fs::remove_file(script)));
-    for file in replaced.iter().chain(&of_hub) {
+    // Among these are specs, whose secrets must not outlast their conversations.
+    let folders = files::entries(&context.state_dir()).map(|entry| entry.path()).chain([context.state_dir()]);
+    let of_state = folders.flat_map(|folder| files::unfinished(&folder));
+    for file in &Vec::from_iter(replaced.into_iter().chain(of_hub).chain(of_state)) {
         // Another server may be about to write one of the same name.
         let temporary = files::temporary(file);
         if is_abandoned(&temporary)

@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, getpgid};
+use rustix::process::Signal;
 
 use super::observe::Session;
 use crate::api::{Code, Error, Result, Slug};
 use crate::host::claude::turns::Followed;
 use crate::host::claude::typing::{self, DRAWING_MS, View};
 use crate::host::context::Context;
+use crate::host::process::Process;
 use crate::host::{clock, deadline, files, tmux};
 use crate::rules::input_box::InputBox;
 use crate::rules::keys::Keymap;
@@ -98,7 +99,7 @@ impl<'a> Keyboard<'a> {
             return Ok(true);
         }
         // Without a shell that controls jobs, Ctrl-Z stops nothing, and no `fg` could be typed.
-        let group = |pid: u32| getpgid(Some(Pid::from_raw(pid.try_into().ok()?)?)).ok();
+        let group = |pid: u32| Process::get(pid)?.group();
         let claude = &followed.claude.process;
         let is_stranded = view.shown.is_suspended() && pane.pid.and_then(group) == group(claude.pid);
         if is_stranded {

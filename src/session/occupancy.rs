@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rustix::process::{Pid, getpgid};
-
 use crate::api::gc::GcCause;
 use crate::api::restore::{RestorePlan, RestorePlanParams};
 use crate::api::{Labels, Result, SessionId, Slug};
@@ -46,11 +44,10 @@ impl<'a> Request<'a> {
     fn callers(&self, all: &[Process]) -> Vec<u32> {
         let mut lineage = self.context.caller.lineage().filter(|_| self.is_named);
         let Some(caller) = lineage.next() else { return Vec::new() };
-        let group = |process: &Process| getpgid(Some(Pid::from_raw(process.pid as i32)?)).ok();
         let beside = all.iter().filter(|other| {
             other.parent == caller.parent
                 && other.start >= caller.start.saturating_sub(1)
-                && group(other) == group(&caller)
+                && other.group() == caller.group()
         });
         let shells = lineage.take_while(|above| SHELLS.contains(&above.name.as_str()));
         beside.map(|process| process.pid).chain(shells.map(|shell| shell.pid)).collect()

@@ -8,7 +8,6 @@ use crate::host::context::Context;
 use crate::host::process::{Process, Tree};
 use crate::rules::pane::Pane;
 use crate::rules::slug::base_name;
-use rustix::process::{Pid, getsid};
 use std::time::Duration;
 
 /// What the user runs in a pane, if anything besides its shell. The caller itself does not count, so that a
@@ -27,10 +26,7 @@ fn program_in(context: &Context, tree: &Tree, pane: &Pane, is_launcher: bool) ->
         return (Some(shell.pid) != context.caller.pid).then_some(shell.name);
     }
     // A prompt's helpers, and whatever else has left the terminal, are not hung up on with the pane.
-    let on_terminal = |process: &Process| {
-        Pid::from_raw(process.pid as i32).and_then(|pid| getsid(Some(pid)).ok())
-            == Pid::from_raw(shell.pid as i32)
-    };
+    let on_terminal = |process: &Process| process.session() == Some(shell.pid);
     let jobs = tree.below(shell.pid, |process| Some(process.pid) == context.caller.pid);
     jobs.into_iter().find(on_terminal).map(|job| job.name)
 }

@@ -6,20 +6,23 @@ import os
 import time
 from collections import Counter
 
-from support import processes, until
+from support import alive, processes, until
+from support.basics import find
+from support.claude import read_entry
 
 from .client import Client
 from .ledger import Process
 from .machine import SETTINGS
+from .starts import Starts
 from .transcripts import Transcripts
 
 
-def lasting(find):
-    """Return what `find` still finds once things have had time to end."""
+def lasting(look):
+    """Return what `look` still finds once things have had time to end."""
     with contextlib.suppress(AssertionError):
-        until(lambda: not find(), timeout=45)
+        until(lambda: not look(), timeout=20)
         return []
-    return find()
+    return look()
 
 
 def describe(pid):
@@ -39,6 +42,7 @@ class Checker:
     def __init__(self, machine, ledger):
         self.machine, self.ledger = machine, ledger
         self.transcripts = Transcripts(machine)
+        self.starts = Starts(machine, ledger)
 
     def run(self):
         # The first check also waits for the calls whose callers have gone.
@@ -48,6 +52,8 @@ class Checker:
             ("no lock or temporary file is left", self.leftovers),
             ("nothing is held twice", self.holders),
             ("no message is lost or doubled", self.messages),
+            ("only a caller decides a dialog", self.dialogs),
+            ("a session comes back as it was", lambda: self.starts.check(self.ledger.round.went_on)),
             ("no file or commit is gone", self.work),
             ("~/.claude.json is whole", self.trust_file),
             ("nothing foreign is touched", self.foreign),
@@ -95,24 +101,21 @@ class Checker:
         """What a killed server left must be gone once it is old and another server has come and gone."""
         machine = self.machine
 
-        def find():
-            patterns = [
-                "**/*.ccs-tmp",
-                ".claude.json.lock",
-                ".local/state/ccs/locks/*",
-                ".local/state/ccs/launch/*",
+        def left():
+            patterns = [".claude.json.lock", ".local/state/ccs/locks/*", ".local/state/ccs/launch/*"]
+            return find(machine.home, "*.ccs-tmp") + [
+                path for one in patterns for path in machine.home.glob(one)
             ]
-            return [path for pattern in patterns for path in machine.home.glob(pattern)]
 
         if has_crashes := self.ledger.round.has_crashes():
-            for path in find():
+            for path in left():
                 with contextlib.suppress(FileNotFoundError):
                     os.utime(path, (time.time() - 3600,) * 2)
-        if has_crashes or find():
+        if has_crashes or left():
             machine.ccs("ls").ok()
             until(lambda: not machine.processes("ccsd"), "the server to exit")
         # A claude that is starting takes its own lock for a moment.
-        yield from lasting(find)
+        yield from lasting(left)
         yield from lasting(lambda: list(machine.socket.parent.iterdir()))
         yield from machine.tmux("list-buffers", check=False).splitlines()
 
@@ -120,7 +123,8 @@ class Checker:
         machine = self.machine
         yield from machine.take(machine.root / "held-twice")
         # The wrapper sees only the conversation that a claude starts with. The registry follows /clear.
-        holders = Counter(entry["sessionId"] for entry in machine.registry())
+        entries = [read_entry(path) for path in machine.in_accounts("sessions/*.json") if alive(path.stem)]
+        holders = Counter(entry["sessionId"] for entry in entries if isinstance(entry, dict))
         yield from (
             f"conversation {name} has {count} processes" for name, count in holders.items() if count > 1
         )
@@ -141,24 +145,40 @@ class Checker:
             for token, conversation in ledger.round.prompts.items():
                 if not transcripts.has(token, conversation):
                     yield f"the prompt {token} is not in {conversation}"
-        for token, conversations in transcripts.turns.items():
-            if len(conversations) > (token not in ledger.refused):
-                yield f"{token}, {'refused' if token in ledger.refused else 'sent once'}, is in {conversations}"
-                conversations.clear()
-        for line in map(json.loads, self.machine.take(self.machine.home / ".standin/log.jsonl")):
-            ledger.totals["stand-ins started"] += line["event"] == "start"
-            if line["event"] in ("approved", "dialog-input"):
+        for token, lines in transcripts.lines.items():
+            if len(lines) > (token not in ledger.refused):
+                how = "refused" if token in ledger.refused else "sent once"
+                yield f"{token}, {how}, began {len(lines)} turns in {transcripts.turns[token]}"
+                lines.clear()
+
+    def dialogs(self):
+        machine, ledger = self.machine, self.ledger
+        for line in machine.take(machine.home / ".standin/log.jsonl"):
+            event = json.loads(line)
+            ledger.totals["stand-ins started"] += event["event"] == "start"
+            if event["event"] == "prompt":
+                ledger.round.went_on.setdefault(event["sessionId"], event["pid"])
+            if event["event"] == "dialog-input":
                 yield f"a dialog was typed into: {line}"
+        decided = Counter(token for token, _ in ledger.round.answers)
+        yield from (f"{token} was decided {count} times" for token, count in decided.items() if count > 1)
+        for path in machine.approved.iterdir():
+            ledger.totals["allowed commands that ran"] += 1
+            if path.name not in ledger.allowed or (path.name, "deny") in ledger.round.answers:
+                yield f"the command of {path.name} ran, though nobody allowed it"
+            path.unlink()
 
     def work(self):
         machine, ledger = self.machine, self.ledger
-        found = {path.name: path.read_text() for path in machine.home.glob("**/file-*")}
-        for name in [name for name, content in ledger.files.items() if found.get(name) != content]:
-            yield ledger.files.pop(name)
-        subjects = {
-            repo: machine.git(repo, "log", "--branches", "--format=%s").split() for repo in machine.repos
+        found = {path.name for path in find(machine.home, "file-*") if path.read_text() == path.name}
+        kept = {
+            repo: machine.files_in(repo, "--branches", "--glob=refs/ccs/discarded") for repo in machine.repos
         }
-        for name in [name for name, repo in ledger.commits.items() if name not in subjects[repo]]:
+        lost = ledger.files.difference(found, *kept.values())
+        ledger.files -= lost
+        yield from lost
+        # Each commit adds a file of its own name, which outlasts a squash.
+        for name in [name for name, repo in ledger.commits.items() if name not in kept[repo]]:
             yield f"{name} is on no branch of {ledger.commits.pop(name)}"
 
     def trust_file(self):

@@ -25,12 +25,12 @@ STRIKES = {
 
 
 class Saboteur(User):
-    def run(self, calls, is_over):
-        """Spread the faults and the user's own work over a round of so many calls."""
+    def run(self, operations, is_over):
+        """Spread the faults and the user's own work over a round of so many operations."""
         acts = [fault for fault in sorted(self.ledger.round.faults) for _ in range(STRIKES[fault])]
-        acts += ["write_file", "commit"] * 5 + ["change_settings"] * 30
-        for due, act in sorted((self.random.randrange(calls * 9 // 10), act) for act in acts):
-            while self.ledger.round.calls < due and not is_over.wait(0.005):
+        acts += ["write_file", "commit", "commit"] * 5 + ["change_settings"] * 30
+        for due, act in sorted((self.random.randrange(operations * 9 // 10), act) for act in acts):
+            while self.ledger.round.operations < due and not is_over.wait(0.005):
                 pass
             getattr(self, act)()
             if act in STRIKES:
@@ -56,7 +56,9 @@ class Saboteur(User):
         self.open_foreign_sessions()
 
     def session(self):
-        slugs = [row["slug"] for row in self.machine.rows if not row["path"].endswith(".cc-hub")]
+        slugs = [
+            row["slug"] for row in list(self.machine.rows.values()) if not row["path"].endswith(".cc-hub")
+        ]
         return self.random.choice(slugs or ["none"])
 
     def rename(self):
@@ -93,8 +95,8 @@ class Saboteur(User):
         processes.send_signal([pid], signal.SIGSTOP)
         until(lambda: processes.stat(pid)[:1] in ([], ["T"], ["Z"], ["D"]), f"{pid} to pause")
         try:
-            descriptor = os.open(self.machine.claude_dir / f"sessions/{pid}.json", os.O_RDWR)
-        except FileNotFoundError:
+            descriptor = os.open(self.machine.entries(pid)[0], os.O_RDWR)
+        except (IndexError, FileNotFoundError):
             descriptor = os.memfd_create("entry")
         try:
             with open(descriptor, "r+b") as file:

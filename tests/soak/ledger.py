@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from support import alive, processes
 
+from .effects import EFFECT
+
 
 @dataclass(frozen=True)
 class Process:
@@ -28,13 +30,20 @@ class Round:
 
     faults: set
     calls: int = 0
-    changes: int = 0
+    operations: int = 0
     # Slugs that `kill` was called on, which may take the user's splits with them.
     killed: set = field(default_factory=set)
     renames: list = field(default_factory=list)
     # A token, and the conversation that ccs said it had reached.
     acknowledged: dict = field(default_factory=dict)
     prompts: dict = field(default_factory=dict)
+    # The token of each request that ccs said it had decided, and how.
+    answers: list = field(default_factory=list)
+    # By conversation: what `new` was asked for, the place that it was forked from, and the pid that had it.
+    asked_for: dict = field(default_factory=dict)
+    forks: dict = field(default_factory=dict)
+    went_on: dict = field(default_factory=dict)
+    given_ids: set = field(default_factory=set)
 
     def has_crashes(self):
         return bool(self.faults & {"kill_ccsd", "failpoint", "kill_claude", "kill_tmux"})
@@ -57,7 +66,8 @@ class Ledger:
         self.totals = Counter()
         self.violations = []
         self.refused = set()
-        self.files = {}
+        self.allowed = set()
+        self.files = set()
         self.commits = {}
         self.trusted = set()
         self.settings = {}
@@ -73,7 +83,10 @@ class Ledger:
         with self.lock:
             self.outcomes[method, outcome] += 1
             self.round.calls += 1
-            self.round.changes += method != "config"
+            self.round.operations += outcome == EFFECT
+
+    def operations(self):
+        return sum(count for (_, outcome), count in self.outcomes.items() if outcome == EFFECT)
 
     def note_error(self, method, message):
         """Count an error by its wording, without the names and numbers in it."""

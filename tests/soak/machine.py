@@ -8,7 +8,6 @@ from pathlib import Path
 from support import STANDIN, World
 from support.real import use_real_claude
 
-SESSIONS = 50
 SCRATCH_SLOTS = 8
 SETTINGS = {"oauthAccount": {"emailAddress": "me@example.com"}, "soakBallast": ["é" * 50] * 200}
 
@@ -32,12 +31,18 @@ class Machine(World):
         # Pairs with one name compete for a slug.
         self.plain = [self.directory(f"{side}/twin-{n}") for side in "ab" for n in range(3)]
         self.plain += [self.directory(f"plain-{n}") for n in range(17)]
-        self.branches = [f"{repo.name}@topic/{n}" for repo in self.repos for n in range(4)]
-        self.targets = [*map(str, self.plain + self.repos), *self.branches]
+        # Each target, and its place.
+        self.targets = {str(place): str(place) for place in self.plain + self.repos}
+        for repo in self.repos:
+            self.targets |= {f"{repo.name}@topic/{n}": f"{repo}/.worktrees/topic-{n}" for n in range(4)}
+            # One in ten of the user's files is an ignored one.
+            self.write(repo / ".git/info/exclude", "file-*7x\n")
+            self.trust(repo)
         # The user runs claude here by hand, and never asks ccs to adopt it.
         self.foreign = [self.directory(f"foreign-{n}") for n in range(2)]
         self.promoted = self.directory("promoted")
         shutil.copy(self.trust_file, self.claude_dir / ".claude.json")
+        self.add_second_account()
         self.trust_file.chmod(0o640)
         for place in self.plain[-4:]:
             self.standin(place, stubborn_child=True)
@@ -45,7 +50,28 @@ class Machine(World):
         self.stray_input = self.root / "stray-input"
         self.script("note", f'echo "a shell ran the message $*" >>{self.stray_input}')
         # The rows of the latest listing, from which calls and faults pick their sessions.
-        self.rows = []
+        self.rows = {}
+        # A request that is allowed leaves its token here.
+        self.approved = self.root / "approved"
+        self.approved.mkdir()
+
+    def add_second_account(self):
+        """Some callers' shells choose it, and so does a profile."""
+        self.second = self.root / "second account"
+        self.second.mkdir()
+        shutil.copy(self.claude_dir / "settings.json", self.second)
+        shutil.copy(self.trust_file, self.second)
+        self.accounts = [self.claude_dir, self.second]
+        profile = (
+            f"CLAUDE_CONFIG_DIR={self.second}\nCCS_CLAUDE_ARGS=--effort low\nSOAK_GIVEN=of the profile\n"
+        )
+        self.write(self.config_dir / "profiles/second", profile)
+
+    def in_accounts(self, pattern):
+        return [path for account in self.accounts for path in account.glob(pattern)]
+
+    def entries(self, pid):
+        return self.in_accounts(f"sessions/{pid}.json")
 
     def shrink_home(self):
         """Claude Code's own directory stays outside, since the checks need its transcripts whole."""
@@ -68,6 +94,10 @@ class Machine(World):
 
     def worktrees(self):
         return sorted(path for repo in self.repos for path in repo.glob(".worktrees/topic-*"))
+
+    def files_in(self, repo, *refs):
+        """Return the name of every file that these refs' commits have touched."""
+        return set(self.git(repo, "log", *refs, "-m", "--root", "--format=", "--name-only").split())
 
     def scratch_directories(self):
         return sorted(self.scratch.glob("[0-9a-f]*"))

@@ -5,6 +5,7 @@ import json
 import shutil
 
 from support import encode_path, new_id, until
+from support.basics import find
 
 from .ledger import Process
 
@@ -24,7 +25,7 @@ class User:
         # gc may have removed the directory first, and then nothing was written.
         with contextlib.suppress(FileNotFoundError):
             (self.random.choice(places) / name).write_text(name)
-            self.ledger.files[name] = name
+            self.ledger.files.add(name)
 
     def commit(self):
         if worktrees := self.machine.worktrees():
@@ -52,9 +53,13 @@ class User:
                 if pid := self.machine.tmux(*command, check=False):
                     self.ledger.foreign_panes[name] = Process.of(pid)
 
-    def start_claude(self, place, conversation):
+    def start_claude(self, place, conversation, is_own=False):
         """Resume a conversation at a terminal outside tmux."""
-        pid = self.machine.terminal("claude", "--resume", conversation, cwd=place).process.pid
+        own = {"SOAK_SHELL": "the user's"} if is_own else {}
+        flags = ["--effort", "medium"] if is_own else []
+        pid = self.machine.terminal(
+            "claude", "--resume", conversation, *flags, cwd=place, env=own
+        ).process.pid
         until((self.machine.claude_dir / f"sessions/{pid}.json").exists, f"claude to start in {place}")
         return Process.of(pid), place, conversation
 
@@ -76,7 +81,7 @@ class User:
             place = free.pop() if free else self.machine.promoted / self.ledger.name("own")
             place.mkdir(exist_ok=True)
             conversation = self.machine.write_transcript(place, "hello", session_id=new_id())
-            running.append(self.start_claude(place, conversation))
+            running.append(self.start_claude(place, conversation, is_own=True))
         self.ledger.outside_claudes = running
 
     def finish_work(self):
@@ -84,31 +89,51 @@ class User:
         for worktree in self.machine.worktrees():
             if self.random.random() < 0.4:
                 self.delete_files(worktree)
-                branch = worktree.name.replace("-", "/")
+                branch = worktree.name.replace("-", "/", 1)
                 self.machine.run("git", "merge", "-q", "--no-edit", branch, cwd=worktree.parents[1])
 
     def delete_files(self, directory):
         for path in directory.glob("file-*"):
-            self.ledger.files.pop(path.name, None)
+            self.ledger.files.discard(path.name)
             path.unlink()
 
+    def purge_discarded(self):
+        """Give up what `discard` has saved and nobody has asked for again."""
+        machine, ledger = self.machine, self.ledger
+        saved = {path.name for path in find(machine.state_dir / "discarded", "file-*")}
+        for repo in machine.repos:
+            saved |= machine.files_in(repo, "--glob=refs/ccs/discarded", "--not", "--branches")
+        ledger.files -= saved
+        ledger.commits = {name: repo for name, repo in ledger.commits.items() if name not in saved}
+        items = [item for item in machine.ccs("gc", "--json").json["items"] if item["kind"] == "discarded"]
+        if items:
+            machine.ccs("gc", "--yes", *(item["id"].removeprefix("discarded:") for item in items))
+
     def clear_out(self, transcripts):
-        """Delete what scratch sessions leave, so that a long run stays the same size."""
+        """Delete what passing sessions leave, so that a long run stays the same size."""
         machine = self.machine
         for slug, row in machine.ls().items():
-            if row["path"].startswith(str(machine.promoted)):
+            if row["path"].startswith(str(machine.promoted)) or "/topic-fork-" in row["path"]:
                 machine.ccs("kill", "--force", slug)
                 self.ledger.round.killed.add(slug)
+        for worktree in machine.worktrees():
+            if worktree.name.startswith("topic-fork-"):
+                machine.ccs("discard", "--yes", worktree)
+        self.purge_discarded()
         used = {row["path"] for row in machine.ccs("agents", "--json").ok().json}
         for directory in [*machine.promoted.iterdir(), *machine.scratch_directories()]:
             if str(directory) not in used and self.random.random() < 0.7:
                 self.delete_files(directory)
                 shutil.rmtree(directory)
-        kept = {encode_path(path) for path in [*machine.promoted.iterdir(), *machine.scratch_directories()]}
-        live = {row["sessionId"] for row in machine.ls().values()}
-        for root in (machine.promoted, machine.scratch):
-            for folder in machine.claude_dir.glob(f"projects/{encode_path(root)}-*"):
-                conversations = {path.stem for path in folder.glob("*.jsonl")}
-                if folder.name not in kept and not conversations & live:
-                    transcripts.forget(conversations)
-                    shutil.rmtree(folder)
+        places = [*machine.targets.values(), *machine.real, *machine.foreign, machine.home / ".cc-hub"]
+        places += [*machine.promoted.iterdir(), *machine.scratch_directories(), *machine.worktrees()]
+        kept = {encode_path(place) for place in places}
+        live = {row["sessionId"] for row in machine.ccs("agents", "--json").ok().json}
+        for folder in machine.in_accounts("projects/*"):
+            files = sorted(folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime)
+            for path in files[:-3] if folder.name in kept else files:
+                if path.stem not in live:
+                    transcripts.forget([path.stem])
+                    path.unlink()
+            if folder.name not in kept and not any(folder.glob("*.jsonl")):
+                shutil.rmtree(folder)

@@ -9,6 +9,7 @@ pub struct Options {
     pub name: Option<String>,
     pub settings: Option<String>,
     pub plugins: Vec<String>,
+    pub mode: Option<String>,
     pub prompt: Option<String>,
     pub remote_control: bool,
     pub print: bool,
@@ -30,6 +31,7 @@ impl Options {
                 "--resume" | "-r" => options.resume = value(),
                 "--name" | "-n" => options.name = value(),
                 "--settings" => options.settings = value(),
+                "--permission-mode" => options.mode = value(),
                 "--remote-control" => options.remote_control = value().is_some(),
                 "--print" | "-p" => options.print = true,
                 "--fork-session" => options.fork = true,
@@ -38,7 +40,6 @@ impl Options {
                 "--model"
                 | "--append-system-prompt"
                 | "--system-prompt-snapshot"
-                | "--permission-mode"
                 | "--effort"
                 | "--add-dir"
                 | "--mcp-config"

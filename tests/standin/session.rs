@@ -143,11 +143,16 @@ impl Session {
             State::Offering => " ❯ 1. Resume from summary\n   2. Resume full session as-is".into(),
             state => {
                 let hint = if matches!(state, State::Idle) { "? for shortcuts" } else { "esc to interrupt" };
+                let mode = match self.options.mode.as_deref() {
+                    Some("plan") => "plan mode",
+                    Some("acceptEdits") => "accept edits",
+                    _ => "manual mode",
+                };
                 // Like the real box, this shows only the end of a draft that would fill the screen.
                 let from = self.draft.char_indices().nth_back(200).map_or(0, |(at, _)| at);
                 let rows: Vec<_> = self.draft[from..].split('\n').collect();
                 let draft = rows[rows.len().saturating_sub(6)..].join("\n  ");
-                format!("❯\u{a0}{draft}\x1b[7m \x1b[0m\n{rule}\n  ⏸ manual mode on · {hint}")
+                format!("❯\u{a0}{draft}\x1b[7m \x1b[0m\n{rule}\n  ⏸ {mode} on · {hint}")
             }
         };
         let reply: String = self.last_reply.chars().take(400).collect();

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rustix::process::{Pid, Signal, getsid, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
 pub use system::boot_ms;
 
@@ -120,7 +120,19 @@ impl Process {
 
     /// Only on Linux does its name say so. Everywhere, it leads a session of its own, and a client does not.
     pub fn is_tmux_server(&self) -> bool {
-        self.is_tmux() && Pid::from_raw(self.pid as i32).is_some_and(|pid| getsid(Some(pid)) == Ok(pid))
+        self.is_tmux() && self.session() == Some(self.pid)
+    }
+
+    /// Its session's leader. None if that lies outside the container, where the kernel gives 0 for it.
+    pub fn session(&self) -> Option<u32> {
+        // SAFETY: it takes a number and touches no memory. rustix's own assumes that the answer is never 0.
+        u32::try_from(unsafe { libc::getsid(self.pid as i32) }).ok().filter(|leader| *leader > 0)
+    }
+
+    /// The same for its process group.
+    pub fn group(&self) -> Option<u32> {
+        // SAFETY: as in `session`.
+        u32::try_from(unsafe { libc::getpgid(self.pid as i32) }).ok().filter(|leader| *leader > 0)
     }
 
     /// Itself, its parent, and so on upward.
