@@ -245,3 +245,21 @@ def test_an_agent_gains_nothing(world):
         assert "not-for-agents" in json.dumps(as_agent("api--plain", f"api--{name}")), name
     for caller, slug in [("api--plain", "api--plan"), ("api--plain", "api--open"), ("api--env", "api--env")]:
         assert as_agent(caller, slug)["created"]
+
+
+def test_a_slug_that_begins_with_a_dash_is_no_flag(world):
+    repo = world.repo(".dotfiles")
+    slug = world.new(f"{repo}@fix", "--", "one")["slug"]
+    assert slug.startswith("-")
+    world.ccs("wait", slug).ok()
+    for verb in ("diff", "merge", "discard", "gc"):
+        world.ccs(verb, slug).ok()
+    assert fork(world, slug, "@other")["slug"] == "-dotfiles--other"
+
+
+def test_restore_takes_a_directory_below_the_sessions(world):
+    session = parent(world)
+    world.ccs("kill", "api--fix").ok()
+    (below := world.home / session["path"] / "src").mkdir()
+    world.ccs("restore", ".", "--yes", cwd=below).ok()
+    assert world.ls()["api--fix"]["sessionId"] == session["sessionId"]

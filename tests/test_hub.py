@@ -87,7 +87,7 @@ def test_the_first_start(linked):
     assert line == {"event": "start", "detail": f"sessionId={hub['sessionId']}"}
     rules = json.loads(hub_file(linked, ".claude/settings.json").read_text())["permissions"]
     assert {"Bash(ccs new:*)", "Bash(ccs wait:*)", "Bash(ccs read:*)"} < set(rules["allow"])
-    assert "Bash(ccs kill:*)" in rules["ask"]
+    assert {f"Bash(ccs {verb}:*)" for verb in ("kill", "merge", "discard", "trust")} < set(rules["ask"])
     assert rules["deny"] == ["Bash(ccs hub down:*)", "mcp__ccs__hub_down"]
     assert "restore --last" in hub_file(linked, "CLAUDE.md").read_text()
 

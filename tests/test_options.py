@@ -123,6 +123,16 @@ def test_an_agent_cannot_widen_permissions(world):
     assert len(world.ls()) == 3
 
 
+def test_an_agent_cannot_run_a_shell_line_in_another_session(world):
+    world.new(world.repo("boss"))
+    worker = world.new(world.repo("api"))
+    for command in ("!mkdir made", "/add-dir /tmp"):
+        error = run_in(world, "boss", f"ccs send api --json --command '{command}'")["error"]
+        assert error["code"] == "not-for-agents"
+    assert "error" not in run_in(world, "boss", "ccs send api --json hello")
+    assert not (world.home / worker["path"] / "made").exists()
+
+
 def test_an_agent_cannot_swap_the_profile_of_a_restricted_conversation(world):
     world.write(".config/ccs/profiles/open", "CCS_AGENTS=on")
     session_id = world.new(world.repo("api"), "--arg=--disallowedTools=Bash", "--", "hello")["sessionId"]

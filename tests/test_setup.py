@@ -265,6 +265,20 @@ def test_teardown_runs_before_every_removal(world):
         assert ran(world) == expected[:-1]
         world.ccs(verb, f"api@{verb}", "--yes").ok()
         assert ran(world) == expected and not (repo / ".worktrees" / verb).exists()
+    assert len(world.git(repo, "for-each-ref", "refs/ccs/discarded").splitlines()) == 1
+
+
+def test_discard_saves_what_teardown_deletes(world):
+    approved(world, teardown=": >.env; git clean -qfdx; git checkout -q .")
+    place = world.home / world.new("api@a")["path"]
+    world.commit(place, {".gitignore": ".env\n"})
+    work = {".env": "SECRET=1\n", "new": "work\n", "README.md": "edited\n"}
+    for name, text in work.items():
+        world.write(place / name, text)
+    undo = world.ccs("discard", "api@a", "--yes").ok().out.split("ccs discard --undo ")[1].split()[0]
+    assert not place.exists()
+    world.ccs("discard", "--undo", undo).ok()
+    assert {name: (place / name).read_text() for name in work} == work
 
 
 def test_a_teardown_that_goes_wrong_keeps_the_worktree(world):

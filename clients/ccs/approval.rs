@@ -27,7 +27,7 @@ pub fn call<T>(whose: ScriptsListParams, call: impl Fn() -> Result<T>) -> Result
     }
     if !scripts.is_empty() {
         output::prompt("Run this for each worktree of the repository? [y/N] ");
-        if !arguments::answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())) {
+        if !arguments::agrees() {
             return Err(refusal);
         }
     }

@@ -12,13 +12,21 @@ pub const NO_FLAG: char = '\0';
 
 /// Marks the words that begin with a dash but are not flags, as is the slug for `.dotfiles`.
 pub fn mark_dashed(words: &mut [OsString], short_flags: &str) {
-    let mut is_path = false;
+    let mut is_value = false;
     for word in words.iter_mut().take_while(|word| *word != "--") {
-        if std::mem::replace(&mut is_path, word == "--file") {
+        if std::mem::replace(
+            &mut is_value,
+            ["--file", "--prompt-file", "--message", "-m"].iter().any(|flag| word == *flag),
+        ) {
             continue;
         }
         let Some(letters) = word.to_str().and_then(|word| word.strip_prefix('-')) else { continue };
-        if letters.len() > 1 && !letters.starts_with('-') && !letters.chars().all(|c| short_flags.contains(c))
+        // As in `-mtext`.
+        let has_value = short_flags.contains('m') && letters.starts_with('m') && !letters.contains("--");
+        if letters.len() > 1
+            && !has_value
+            && !letters.starts_with('-')
+            && !letters.chars().all(|c| short_flags.contains(c))
         {
             *word = format!("{NO_FLAG}-{letters}").into();
         }
@@ -67,6 +75,11 @@ pub struct Shown {
 pub fn answer() -> Option<String> {
     let line = std::io::stdin().lines().next()?.ok()?;
     Some(line.trim().to_owned()).filter(|answer| !answer.is_empty())
+}
+
+/// Whether the user answers a question with yes.
+pub fn agrees() -> bool {
+    answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
 }
 
 const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];

@@ -113,11 +113,13 @@ pub fn run(mut words: Vec<OsString>) -> Result<u8> {
     let verb = words.get(1).map(|verb| verb.to_string_lossy().into_owned());
     match verb.as_deref() {
         Some("--version" | "-V") => words[1] = "version".into(),
-        Some("answer" | "attach" | "interrupt" | "label" | "read" | "send" | "usage" | "wait") => {
-            arguments::mark_dashed(&mut words, "h")
-        }
+        Some(
+            "answer" | "attach" | "diff" | "fork" | "interrupt" | "label" | "read" | "send" | "usage"
+            | "wait",
+        ) => arguments::mark_dashed(&mut words, "h"),
         Some("kill") => arguments::mark_dashed(&mut words, "hf"),
-        Some("restore") => arguments::mark_dashed(&mut words, "hy"),
+        Some("discard" | "gc" | "restore") => arguments::mark_dashed(&mut words, "hy"),
+        Some("merge") => arguments::mark_dashed(&mut words, "hym"),
         _ => {}
     }
     let is_whole_without_help = || {

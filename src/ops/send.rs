@@ -15,7 +15,7 @@ use crate::session::input::{Sending, ensure_open};
 use crate::session::keyboard::needs_person;
 use crate::session::observe::{Session, Sessions, State};
 use crate::session::trace::Trace;
-use crate::session::{ready, seen, wake};
+use crate::session::{agent, ready, seen, wake};
 
 const DEFAULT_TIMEOUT_MS: u64 = 10 * 60 * 1000;
 const MAX_ID_BYTES: usize = 200;
@@ -23,6 +23,9 @@ const MAX_ID_BYTES: usize = 200;
 pub fn run(context: &Context, params: SendParams) -> Result<Sent> {
     let ticket = Ticket::of(context);
     let message = message::prepare(&params.text, params.command).map_err(refused)?;
+    if message.is_command {
+        agent::check_command(context, &message.text).map_err(|error| error.delivered(Some(false)))?;
+    }
     if params.id.as_ref().is_some_and(|id| id.is_empty() || id.len() > MAX_ID_BYTES) {
         let message = format!("the id is empty, or longer than {MAX_ID_BYTES} bytes");
         return Err(Code::Usage.error(message).hint("give a short key that no other message has"));

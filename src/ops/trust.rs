@@ -18,11 +18,7 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
             .error("a new scratch directory needs no consent")
             .hint("run `ccs new --tmp`"));
     }
-    let account = Account::of_caller(context);
-    let mut changed = trust::grant(context, &account, &target.place)?;
-    if let Some(repository) = Repository::at(&target.place) {
-        changed |= trust::grant(context, &account, repository.trust_place())?;
-    }
+    // The scripts come first, so that a refusal of those leaves nothing granted.
     let is_its_top = |repository: &Repository| {
         repository.top == target.place || repository.main_checkout(context).as_ref() == Some(&target.place)
     };
@@ -35,6 +31,11 @@ pub fn run(context: &Context, params: TrustParams) -> Result<Trusted> {
         new.retain(|script| !script.approved);
         setup::approve(context, &repository, &new)?;
         approved.extend(new.into_iter().map(|script| script.path));
+    }
+    let account = Account::of_caller(context);
+    let mut changed = trust::grant(context, &account, &target.place)?;
+    if let Some(repository) = Repository::at(&target.place) {
+        changed |= trust::grant(context, &account, repository.trust_place())?;
     }
     Ok(Trusted { changed, approved, path: target.place })
 }

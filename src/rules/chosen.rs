@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::input_box::{InputBox, input_box};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -141,7 +142,10 @@ impl Chosen {
 
 /// The mode that the footer of a screen names. Nothing else tells it before the first message.
 pub fn mode_on_screen(screen: &str) -> Option<&'static str> {
-    let footer = screen.rsplit_once('─')?.1;
+    // Without the input box, what follows the last rule is a dialog, which may quote the model.
+    let footer = screen.rsplit_once('─').filter(|_| input_box(screen) != InputBox::Absent)?.1;
+    let lines: Vec<_> =
+        footer.lines().map(|line| line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric())).collect();
     let modes = [
         ("plan mode on", "plan"),
         ("manual mode on", MANUAL),
@@ -150,7 +154,10 @@ pub fn mode_on_screen(screen: &str) -> Option<&'static str> {
         ("don't ask on", "dontAsk"),
         ("bypass permissions on", BYPASS),
     ];
-    modes.into_iter().find(|(words, _)| footer.contains(words)).map(|(_, mode)| mode)
+    modes
+        .into_iter()
+        .find(|(words, _)| lines.iter().any(|line| line.starts_with(words)))
+        .map(|(_, mode)| mode)
 }
 
 #[cfg(test)]
@@ -200,5 +207,14 @@ mod tests {
             chosen.apply(changes.clone());
             assert_eq!(chosen.model.as_deref(), model, "{changes:?}");
         }
+    }
+
+    #[test]
+    fn only_the_footer_below_an_input_box_names_a_mode() {
+        let rule = "─".repeat(40);
+        let boxed = |footer: &str| format!("{rule}\n❯\u{a0}\n{rule}\n{footer}\n");
+        assert_eq!(mode_on_screen(&boxed("  ⏵⏵ accept edits on (shift+tab to cycle)")), Some("acceptEdits"));
+        assert_eq!(mode_on_screen(&boxed("  title: auto mode on")), None);
+        assert_eq!(mode_on_screen(&format!("{rule}\n Bash command\n   accept edits on\n ❯ 1. Yes\n")), None);
     }
 }

@@ -39,13 +39,35 @@ pub fn note(settings: &Settings, hub: bool, scratch: bool) -> String {
     notes.filter(|note| !note.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
+pub const NOTE: &str = "--append-system-prompt";
+pub const NOTE_FILE: &str = "--append-system-prompt-file";
+
+#[derive(Debug, PartialEq)]
+pub enum NoteWay {
+    Argument,
+    File,
+    Hook,
+}
+
+/// How a note reaches the model without replacing the user's. Of each flag only the last counts, and a `script`
+/// may give either unseen. A hook replaces nothing, but what it says stays in the conversation, which a note that
+/// `may_change` must not.
+pub fn note_way(script: Option<&str>, has_flag: impl Fn(&str) -> bool, may_change: bool) -> NoteWay {
+    let is_file_taken = has_flag(NOTE_FILE) || script.is_some_and(|script| script.contains(NOTE_FILE));
+    match () {
+        () if script.is_none() && !has_flag(NOTE) => NoteWay::Argument,
+        () if may_change && !is_file_taken => NoteWay::File,
+        () => NoteWay::Hook,
+    }
+}
+
 pub struct Arguments<'a> {
     pub start: Start,
     pub id: &'a str,
     pub slug: &'a str,
     pub hub: bool,
-    /// Empty if the plugin gives the note.
-    pub note: &'a str,
+    /// None if there is no note, or the plugin gives it.
+    pub note: Option<Flag>,
     /// The note differs from the one that the conversation began with.
     pub new_note: bool,
     /// The transcript that a fresh conversation begins as a copy of.
@@ -66,7 +88,6 @@ impl Arguments<'_> {
             (true, self.start.flag(), self.id),
             (self.hub && !fresh, "-n", self.slug),
             (is_remote, "--remote-control", self.slug),
-            (!self.note.is_empty(), "--append-system-prompt", self.note),
             (self.new_note, "--system-prompt-snapshot", "off"),
         ];
         let flags = flags.into_iter().filter(|(applies, ..)| *applies);
@@ -74,6 +95,7 @@ impl Arguments<'_> {
         if let Some(origin) = self.origin {
             list.extend(["--resume", &origin.to_string_lossy(), "--fork-session"].map(str::to_owned));
         }
+        list.extend(self.note.iter().flat_map(Flag::words));
         list.extend_from_slice(self.own);
         // It also ends a flag of the session's own that takes any number of values.
         list.extend(Flag::new("--plugin-dir", &self.plugin.to_string_lossy()).words());
@@ -158,7 +180,7 @@ mod tests {
             id: "ID",
             slug: "s",
             hub,
-            note: "",
+            note: None,
             new_note,
             origin: None,
             own: &[],
@@ -171,7 +193,10 @@ mod tests {
 
     #[test]
     fn arguments() {
-        assert_eq!(list("", |a| a.note = "done"), "--session-id|ID|--append-system-prompt|done");
+        assert_eq!(
+            list("", |a| a.note = Some(Flag::new(NOTE, "done"))),
+            "--session-id|ID|--append-system-prompt|done"
+        );
         assert_eq!(list("", |a| a.prompt = Some("-x")), "--session-id|ID|--|-x");
         assert_eq!(list("CCS_REMOTE_CONTROL=on", |a| a.slug = "-d"), "--session-id|ID|--remote-control=-d");
         assert_eq!(list("", |a| a.hub = true), "-n|s|--session-id|ID|--remote-control|s");
@@ -190,5 +215,21 @@ mod tests {
                 .map(|(hub, scratch)| note(&settings, hub, scratch)),
             ["done", "scratch\n\ndone", ""]
         );
+    }
+
+    #[test]
+    fn the_way_of_a_note() {
+        for (script, flag, may_change, way) in [
+            (None, "", false, NoteWay::Argument),
+            (None, NOTE_FILE, true, NoteWay::Argument),
+            (None, NOTE, false, NoteWay::Hook),
+            (None, NOTE, true, NoteWay::File),
+            (Some("exec claude"), "", false, NoteWay::Hook),
+            (Some("exec claude --append-system-prompt x"), "", true, NoteWay::File),
+            (Some("exec claude --append-system-prompt-file x"), "", true, NoteWay::Hook),
+            (Some("exec claude"), NOTE_FILE, true, NoteWay::Hook),
+        ] {
+            assert_eq!(note_way(script, |name| name == flag, may_change), way, "{script:?} {flag}");
+        }
     }
 }

@@ -63,3 +63,16 @@ pub fn check(context: &Context, given: &Given, is_for_agents: bool) -> Result<()
         _ => return Ok(()),
     }))
 }
+
+/// Fails if an agent would have another session run a shell line, or change what it may do, with nobody asked.
+pub fn check_command(context: &Context, command: &str) -> Result<()> {
+    const WIDENING: [&str; 6] = ["/add-dir", "/cd", "/config", "/permissions", "/plugin", "/sandbox"];
+    let word = command.split_whitespace().next().unwrap_or_default().to_lowercase();
+    if (word.starts_with('!') || WIDENING.contains(&word.as_str())) && is_agent(context) {
+        let what = if word.starts_with('!') { "a shell line" } else { &word };
+        return Err(
+            refusal(&format!("run {what} in a session")).hint("ask the session in words, or ask the user")
+        );
+    }
+    Ok(())
+}

@@ -20,6 +20,8 @@ use crate::host::claude::{kept, transcript};
 use crate::host::context::Context;
 use crate::host::pending;
 use crate::host::{failpoint, files, forks, own, records, scratch, tmux};
+use crate::rules::flags::Flag;
+use crate::rules::launch::NoteWay;
 use crate::rules::launch::{self, Arguments, Handover, Tools};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Seat};
@@ -222,10 +224,9 @@ impl<'a> Launch<'a> {
         let (id, place, program) = (&self.claim.id, &self.hold.place, self.recipe.program(context)?);
         // Claude Code goes back to the note that a conversation began with at every resume.
         let record = (self.start == Start::Resumed).then(|| records::find(context, id).ok()?).flatten();
-        // Only the last `--append-system-prompt` counts, and a script may give one that ccs cannot see.
-        let is_script = files::read_start(&program, &mut [0; 2]) == Some(b"#!");
-        let is_taken = is_script || self.recipe.spec.has_flag("--append-system-prompt");
-        let mut note = launch::note(&context.settings, self.hub, scratch::is_scratch(context, place));
+        let is_promoted = record.is_some_and(|record| record.promoted_from.is_some());
+        let is_scratch = scratch::is_scratch(context, place);
+        let mut note = launch::note(&context.settings, self.hub, is_scratch);
         let is_fork = self.recipe.spec.forked_from.is_some();
         if is_fork {
             note = format!("{}\n\n{note}", launch::FORK_NOTE).trim_end().to_owned();
@@ -233,17 +234,30 @@ impl<'a> Launch<'a> {
         let origin = forks::origin(context, id).filter(|_| self.start == Start::Fresh);
         // A fork has its parent's added directories, which nobody has been asked about here.
         let is_again = self.start == Start::Resumed || is_fork;
-        let (by_flag, by_hook) = if is_taken { ("", note.as_str()) } else { (note.as_str(), "") };
+        let mut start = [0; 1 << 16];
+        let script = files::read_start(&program, &mut start).filter(|start| start.starts_with(b"#!"));
+        let script = script.map(String::from_utf8_lossy);
+        let has_flag = |flag: &str| self.recipe.spec.has_flag(flag);
+        let (note_flag, by_hook) =
+            match launch::note_way(script.as_deref(), has_flag, is_scratch || is_promoted) {
+                _ if note.is_empty() => (None, String::new()),
+                NoteWay::Argument => (Some(Flag::new(launch::NOTE, &note)), String::new()),
+                NoteWay::File => (
+                    Some(Flag::new(launch::NOTE_FILE, &plugin::note_file(context, &note)?.to_string_lossy())),
+                    String::new(),
+                ),
+                NoteWay::Hook => (None, note),
+            };
         let arguments = Arguments {
             start: self.start,
             id,
             slug: self.slug,
             hub: self.hub,
-            note: by_flag,
+            note: note_flag,
             origin: origin.as_deref(),
-            new_note: is_fork || record.is_some_and(|record| record.promoted_from.is_some()),
+            new_note: is_fork || is_promoted,
             own: &self.recipe.arguments(context, account, place, is_again),
-            plugin: &plugin::ensure(context, client, by_hook, false)?,
+            plugin: &plugin::ensure(context, client, &by_hook, false)?,
             prompt: self.prompt.as_deref(),
         };
         Ok(format!("enter {} {}", shell_path(&program), shell_line(&arguments.list(&context.settings))))

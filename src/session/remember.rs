@@ -5,7 +5,7 @@ use super::spec::Recipe;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::{records, tmux};
-use crate::rules::chosen::mode_on_screen;
+
 use crate::rules::record::Fate;
 
 /// Records how a session stands, with all that it needs to come back. That also takes in one that the shell
@@ -18,9 +18,8 @@ pub fn remember(context: &Context, session: &Session, fate: Fate) -> Result<()> 
     let keep = || {
         let mut recipe = Recipe::again(context, id, place, Some(session))?;
         // Without a transcript, the mode is written nowhere but on the screen.
-        if !used && fate != Fate::Running && session.claude().is_some() {
-            mode_on_screen(&tmux::screen(context, &session.pane.id)?)
-                .inspect(|mode| recipe.spec.set_mode(mode));
+        if !used && fate != Fate::Running {
+            recipe.take_mode_on_screen(context, session)?;
         }
         recipe.note_environment(context, &session.slug, place)?;
         recipe.store(context, id)

@@ -1,7 +1,7 @@
 //! From what the caller typed to a directory and its slug.
 
 mod checkouts;
-mod named;
+pub mod named;
 
 use std::path::{Path, PathBuf};
 

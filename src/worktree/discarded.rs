@@ -148,6 +148,25 @@ impl Discarded {
 
     /// Moves the listed files out of the worktree's directory. A repeat moves those that are left.
     pub(super) fn take_files(&self, from: &Path) -> Result<()> {
+        // On another file system, the original goes with the rest of the directory.
+        self.fetch(from, |file, kept| fs::rename(file, kept).or_else(|_| walk::copy_over(file, kept)))
+    }
+
+    /// Saves a worktree that stays where it is.
+    pub(super) fn copy(
+        context: &Context,
+        repository: &Repository,
+        worktree: &Worktree,
+        leavings: &Leavings,
+    ) -> Result<Option<Self>> {
+        let name = Self::draw_name(context, repository, worktree)?;
+        Self::save(context, repository, worktree, &name, leavings)?;
+        Self::find(context, &name)
+            .map(|saved| saved.fetch(&worktree.path, walk::copy_apart).map(|()| saved))
+            .transpose()
+    }
+
+    fn fetch(&self, from: &Path, how: fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
         let list = self.directory.join("list");
         for name in git::fields(&fs::read(&list).with_context(|| format!("cannot read {}", list.display()))?)
             .map(git::as_path)
@@ -157,8 +176,7 @@ impl Discarded {
             let is_inside = file.parent().is_some_and(|parent| files::canonical_or_same(parent) == parent);
             let take = || -> io::Result<()> {
                 fs::create_dir_all(kept.parent().unwrap_or(&kept))?;
-                // On another file system, the original goes with the rest of the directory.
-                fs::rename(&file, &kept).or_else(|_| walk::copy_over(&file, &kept))
+                how(&file, &kept)
             };
             if is_inside && file.symlink_metadata().is_ok() {
                 take().with_context(|| format!("cannot move {} to {}", file.display(), kept.display()))?;

@@ -105,10 +105,29 @@ pub fn remove(
     let mut judged = judge()?;
     let is_whole = |leavings: &Leavings| !matches!(leavings.how, Finished::Gone | Finished::HalfRemoved);
     // Only a worktree that may go is torn down. The script may write anything, so it is then judged again.
-    if judged.as_ref().is_ok_and(|(.., leavings)| is_whole(leavings))
-        && super::setup::tear_down(context, repository, worktree)?
-    {
-        judged = judge()?;
+    let mut untorn = None;
+    if let Some((judged_at, _, leavings)) = judged.as_ref().ok().filter(|(.., leavings)| is_whole(leavings)) {
+        // The script may delete what a discard has promised to save.
+        let save = || {
+            if purpose == Purpose::Discard {
+                untorn = Discarded::copy(context, repository, worktree, leavings)?;
+            }
+            Ok(())
+        };
+        let has_run = super::setup::tear_down(context, repository, worktree, save);
+        let is_new = |entry: &Metadata| changed(entry) >= *judged_at;
+        let is_untouched =
+            || path.metadata().is_ok_and(|top| !is_new(&top)) && matches!(first(path, is_new), Ok(None));
+        untorn.take_if(|_| is_untouched()).map(|copy| copy.delete(context)).transpose()?;
+        if let Some(copy) = &untorn {
+            context.warn(format!(
+                ".ccs/teardown changed files; `{}` gives them back as they were before",
+                copy.undo_line()
+            ));
+        }
+        if has_run? {
+            judged = judge()?;
+        }
     }
     let (judged_at, head, mut leavings) = match judged {
         Ok(judged) => judged,
@@ -161,7 +180,7 @@ pub fn remove(
     let forget =
         repository.git(context, &["-c", "core.precomposeUnicode=false", "worktree", "remove", "--"])?;
     forget.args([worktree.noted_path().as_ref().unwrap_or(path)]).text()?;
-    Ok(Ok(Removed { leavings, discarded }))
+    Ok(Ok(Removed { leavings, discarded: untorn.or(discarded) }))
 }
 
 fn note(

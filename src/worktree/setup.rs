@@ -47,8 +47,14 @@ pub(super) fn make_due(context: &Context, repository: &Repository, worktree: &Wo
 }
 
 /// Runs the repository's `.ccs/teardown` in a worktree. False if there is none.
-pub(super) fn tear_down(context: &Context, repository: &Repository, worktree: &Worktree) -> Result<bool> {
+pub(super) fn tear_down(
+    context: &Context,
+    repository: &Repository,
+    worktree: &Worktree,
+    before: impl FnOnce() -> Result<()>,
+) -> Result<bool> {
     let Some(words) = scripts::command(context, repository, worktree, TEARDOWN)? else { return Ok(false) };
+    before()?;
     // Should the worktree stay after all, it is no longer set up.
     make_due(context, repository, worktree)?;
     context.progress(format!("running .ccs/teardown in {}", worktree.path.display()));

@@ -87,6 +87,16 @@ pub fn delete(directory: &Path) -> Result<()> {
 /// Copies a file, a link or a directory with all that is in it, in place of any file or link that is there.
 /// Pipes and sockets hold nothing, and are passed over.
 pub fn copy_over(from: &Path, to: &Path) -> io::Result<()> {
+    // A link takes no time and no room, and keeps the file's times.
+    copy_with(from, to, |from, to| fs::hard_link(from, to).or_else(|_| copy_file(from, to)))
+}
+
+/// As [`copy_over`], for files that may yet be written to.
+pub fn copy_apart(from: &Path, to: &Path) -> io::Result<()> {
+    copy_with(from, to, copy_file)
+}
+
+fn copy_with(from: &Path, to: &Path, file: fn(&Path, &Path) -> io::Result<()>) -> io::Result<()> {
     let metadata = from.symlink_metadata()?;
     match to.symlink_metadata() {
         Ok(there) if there.is_dir() && !metadata.is_dir() => fs::remove_dir(to)?,
@@ -99,12 +109,11 @@ pub fn copy_over(from: &Path, to: &Path) -> io::Result<()> {
         fs::create_dir_all(to)?;
         for entry in fs::read_dir(from)? {
             let name = entry?.file_name();
-            copy_over(&from.join(&name), &to.join(&name))?;
+            copy_with(&from.join(&name), &to.join(&name), file)?;
         }
         fs::set_permissions(to, metadata.permissions())
     } else if metadata.is_file() {
-        // A link takes no time and no room, and keeps the file's times.
-        fs::hard_link(from, to).or_else(|_| copy_file(from, to))
+        file(from, to)
     } else {
         Ok(())
     }

@@ -3,7 +3,7 @@ import os
 import platform
 import subprocess
 
-from . import cleaning, forking, fronts, launching, listing, load, pace, past, steering, talking, worktrees
+from . import aged, cleaning, forking, fronts, launching, listing, load, pace, past, steering, talking, worktrees
 
 PARTS = {
     "pace": pace.run,
@@ -14,6 +14,7 @@ PARTS = {
     "talking": talking.run,
     "steering": steering.run,
     "cleaning": cleaning.run,
+    "aged": aged.run,
     "forking": forking.run,
     "fronts": fronts.local,
     "hosts": fronts.several_hosts,
@@ -25,8 +26,8 @@ PARTS = {
 parser = argparse.ArgumentParser(
     prog="scripts/bench", description="Print ccs's speed as ratios, in Markdown."
 )
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-parts = parser.parse_args().parts or list(PARTS)
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all but large by default")
+parts = parser.parse_args().parts or [part for part in PARTS if part != "large"]
 if unknown := set(parts) - set(PARTS):
     parser.error(f"there is no part called {', '.join(unknown)}")
 

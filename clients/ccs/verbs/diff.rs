@@ -21,6 +21,7 @@ Examples:
   ccs diff api@fix-login --stat")]
 pub struct Args {
     /// A slug, a path or repo@branch
+    #[arg(value_parser = crate::arguments::dashed)]
     name: String,
     /// Show only how much each file has changed
     #[arg(long)]

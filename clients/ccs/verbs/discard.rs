@@ -18,6 +18,7 @@ Examples:
   ccs discard --undo api--fix-login-20260131-120000")]
 pub struct Args {
     /// A slug, a path or repo@branch; with --undo, the name that the work was saved under
+    #[arg(value_parser = crate::arguments::dashed)]
     name: String,
     /// Bring a discarded worktree back
     #[arg(long)]

@@ -19,6 +19,7 @@ Examples:
   ccs fork . --tmp --attach")]
 pub struct Args {
     /// The session to copy
+    #[arg(value_parser = arguments::dashed)]
     slug: String,
     /// A new branch in the session's repository
     #[arg(value_name = "@BRANCH", required_unless_present = "tmp", value_parser = branch)]

@@ -18,6 +18,7 @@ Examples:
   ccs gc api--fix-login --yes")]
 pub struct Args {
     /// Only these: slugs, paths, repo@branch, or what `ccs discard` has saved
+    #[arg(value_parser = crate::arguments::dashed)]
     names: Vec<String>,
     /// Do it
     #[arg(short, long)]

@@ -80,7 +80,7 @@ fn ask(found: &[PastConversation]) -> Result<u8> {
     })?;
     if let Some(slug) = &chosen.replaces {
         output::prompt(&format!("{slug} has another conversation in that directory. End it? [y/N] "));
-        if !arguments::answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())) {
+        if !arguments::agrees() {
             return Ok(0);
         }
     }

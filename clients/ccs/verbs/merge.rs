@@ -16,6 +16,7 @@ Examples:
   ccs merge api@fix-login --squash --message 'Fix the login test' --yes")]
 pub struct Args {
     /// A slug, a path or repo@branch
+    #[arg(value_parser = crate::arguments::dashed)]
     name: String,
     /// The branch to merge into, in place of the one that it was started from
     #[arg(long, value_name = "BRANCH")]

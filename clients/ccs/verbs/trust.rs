@@ -57,7 +57,7 @@ pub fn ask_if_needed(target: &str) -> Result<()> {
         "Claude Code does not trust {shown} yet.\nFiles in it and below it, such as hooks, can run code without asking.\n\
          Trust it? [y/N] "
     ));
-    if !arguments::answer().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())) {
+    if !arguments::agrees() {
         return Err(Code::Usage.error(format!("{shown} is not trusted, so nothing was started")));
     }
     // The question was not about its scripts, which are shown before they are approved.

@@ -12,11 +12,19 @@ use crate::rules::{hooks, slug};
 /// The plugin's directory, which is named after its content, so that none changes under a running session.
 /// It is looked at for each launch, since Claude Code passes over a broken one without a word.
 pub fn ensure(context: &Context, client: &Path, note: &str, by_hand: bool) -> Result<PathBuf> {
-    let content = hooks::plugin(client, note, by_hand);
+    store(context, &hooks::plugin(client, note, by_hand))
+}
+
+/// A file that holds a note for the model.
+pub fn note_file(context: &Context, note: &str) -> Result<PathBuf> {
+    Ok(store(context, &[("note", note.to_owned())])?.join("note"))
+}
+
+fn store(context: &Context, content: &[(&str, String)]) -> Result<PathBuf> {
     let name =
         slug::hash(content.iter().flat_map(|(_, text)| text.bytes()).collect::<Vec<_>>().as_slice(), 8);
     let directory = root(context).join(name);
-    for (name, text) in &content {
+    for (name, text) in content {
         let file = directory.join(name);
         if files::read_text(&file).ok().flatten().as_ref() != Some(text) {
             let _lock = Lock::file(context, &file)?;

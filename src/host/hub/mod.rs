@@ -41,8 +41,16 @@ const ALLOWED_TOOLS: [&str; 11] = [
     "restore_apply",
 ];
 
-/// These stay asked for even if the user allows the whole server.
-const ASKED_TOOLS: [&str; 6] = ["kill", "adopt", "gc_apply", "merge_apply", "discard_apply", "hub_restart"];
+/// These verbs and their tools stay asked for even if the user allows all of ccs.
+const ASKED: [(&str, &str); 7] = [
+    ("kill", "kill"),
+    ("adopt", "adopt"),
+    ("trust", "trust"),
+    ("gc", "gc_apply"),
+    ("merge", "merge_apply"),
+    ("discard", "discard_apply"),
+    ("hub restart", "hub_restart"),
+];
 
 /// `state.json`. Times are epoch seconds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -153,8 +161,9 @@ impl Home {
         let allowed = verbs.map(|verb| rule(&format!("ccs {verb}")));
         let tool = |name: &str| format!("mcp__ccs__{name}");
         let allowed: Vec<_> = allowed.chain(ALLOWED_TOOLS.map(tool)).collect();
-        let asked = ["ccs kill", "ccs gc", "tmux kill-session", "tmux kill-server"].map(rule);
-        let asked = [&asked[..], &ASKED_TOOLS.map(tool)].concat();
+        let commands = ASKED.map(|(verb, _)| rule(&format!("ccs {verb}")));
+        let of_tmux = ["tmux kill-session", "tmux kill-server"].map(rule);
+        let asked = [&commands[..], &of_tmux, &ASKED.map(|(_, name)| tool(name))].concat();
         let denied = [rule("ccs hub down"), tool("hub_down")];
         let permissions = json!({"allow": allowed, "ask": asked, "deny": denied});
         let settings = format!("{:#}\n", json!({"permissions": permissions}));

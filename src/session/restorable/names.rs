@@ -11,6 +11,7 @@ use crate::api::{Code, Result, SessionId};
 use crate::host::scratch;
 use crate::rules::settings::Key;
 use crate::rules::slug;
+use crate::rules::target::is_bare_word;
 use crate::rules::text::{cut, shell_path, shell_word};
 use crate::session::target::{Target, reserved_for_hub, slug_of};
 
@@ -62,7 +63,15 @@ fn place(inventory: &Inventory, name: &str) -> Result<PathBuf> {
     if let Some(place) = id.map(|id| scratch::root(context).join(id)).filter(|place| is_used(place)) {
         return Ok(place);
     }
-    let target = Target::resolve(context, name).map(|target| target.place);
+    let nearest = |target: Target| {
+        let above = if is_bare_word(name) {
+            Vec::new()
+        } else {
+            crate::session::target::named::places(context, &target)
+        };
+        above.into_iter().find(|place| is_used(place)).unwrap_or(target.place)
+    };
+    let target = Target::resolve(context, name).map(nearest);
     if target.as_ref().is_ok_and(|place| is_used(place)) || name.contains(['/', '@']) || name.is_empty() {
         return target;
     }

@@ -9,7 +9,7 @@ use crate::host::claude::{chosen, summary, transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
 use crate::host::{records, specs, tmux};
-use crate::rules::chosen::{BYPASS, MANUAL};
+use crate::rules::chosen::{BYPASS, MANUAL, mode_on_screen};
 use crate::rules::environment;
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Record};
@@ -42,6 +42,18 @@ fn bearer<'a>(
 }
 
 impl Recipe {
+    /// Takes the mode from a running session's screen, since it reaches the transcript only with the next message.
+    pub fn take_mode_on_screen(&mut self, context: &Context, session: &Session) -> Result<()> {
+        if session.claude().is_none() || session.status() == crate::api::Status::Waiting {
+            return Ok(());
+        }
+        let mode = mode_on_screen(&crate::host::tmux::screen(context, &session.pane.id)?);
+        if let Some(mode) = mode.filter(|mode| *mode != BYPASS || self.spec.may_bypass()) {
+            self.spec.set_mode(mode);
+        }
+        Ok(())
+    }
+
     /// `session` is the one that has the conversation, or whose pane it is about to get.
     pub fn again(context: &Context, id: &SessionId, place: &Path, session: Option<&Session>) -> Result<Self> {
         let records = records::launched(context)?;

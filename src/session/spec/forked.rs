@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::Recipe;
 use crate::api::{Result, SessionId};
 use crate::host::context::Context;
-use crate::host::{files, tmux};
-use crate::rules::chosen::{MANUAL, mode_on_screen};
+use crate::host::files;
+use crate::rules::chosen::MANUAL;
 use crate::rules::flags::Flag;
 use crate::rules::record::Options;
 use crate::session::agent;
@@ -46,11 +46,7 @@ impl Recipe {
     /// `id` and `place` are the parent's.
     pub fn forked(context: &Context, parent: &Session, id: &SessionId, place: &Path) -> Result<Self> {
         let mut recipe = Self::again(context, id, place, Some(parent))?;
-        // A change of mode reaches the transcript only with the next message.
-        if parent.claude().is_some() {
-            mode_on_screen(&tmux::screen(context, &parent.pane.id)?)
-                .inspect(|mode| recipe.spec.set_mode(mode));
-        }
+        recipe.take_mode_on_screen(context, parent)?;
         if agent::is_agent(context) && !agent::runs_in(context, parent) {
             recipe.ensure_within_reach(context, &parent.slug)?;
         }

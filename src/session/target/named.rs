@@ -40,7 +40,7 @@ impl Sessions {
 }
 
 /// The directories whose session a target may mean, nearest first. It never reaches out of its checkout.
-fn places(context: &Context, target: &Target) -> Vec<PathBuf> {
+pub fn places(context: &Context, target: &Target) -> Vec<PathBuf> {
     let place = &target.place;
     match (&target.kind, git::top(place)) {
         (Kind::Branch(Wanted { branch, .. }), _) => {
