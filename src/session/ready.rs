@@ -83,16 +83,18 @@ pub fn wait(context: &Context, pane: &Expected, prompted: bool) -> Result<Claude
             return Err(failure(context, pane, Cause::Exited));
         } else if late || began.elapsed() > next_look {
             next_look += (next_look / 2).min(Duration::from_secs(2));
-            let elsewhere =
-                Process::get(pane.pid).and_then(|pane| registry::in_pane(context, &Tree::read(), &pane));
+            let screen = tmux::screen(context, pane.id).unwrap_or_default();
+            // Every waiter would read every process, so that is put off until claude has drawn something.
+            let process = Process::get(pane.pid).filter(|_| late || !screen.trim().is_empty());
+            let elsewhere = process.and_then(|pane| registry::in_pane(context, &Tree::read(), &pane));
             if let Some(claude) = elsewhere.filter(|claude| claude.account != account) {
                 account = claude.account;
                 changes.watch(&account.sessions);
                 continue;
             }
-            match tmux::screen(context, pane.id).ok().as_deref().and_then(pane::dialog) {
-                // A dialog that came up just after registering is judged by the registry.
-                Some(_) if find(&account, pane.pid, &mut others).is_some() => continue,
+            match pane::dialog(&screen) {
+                // One that has registered meanwhile is judged by the registry.
+                _ if find(&account, pane.pid, &mut others).is_some() => continue,
                 Some(dialog) => return Err(failure(context, pane, Cause::Dialog(dialog))),
                 None if late => return Err(failure(context, pane, Cause::Late)),
                 None => {}

@@ -3,7 +3,20 @@ import os
 import platform
 import subprocess
 
-from . import aged, cleaning, forking, fronts, launching, listing, load, pace, past, steering, talking, worktrees
+from . import (
+    aged,
+    cleaning,
+    forking,
+    fronts,
+    launching,
+    listing,
+    load,
+    pace,
+    past,
+    steering,
+    talking,
+    worktrees,
+)
 
 PARTS = {
     "pace": pace.run,

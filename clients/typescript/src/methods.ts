@@ -32,6 +32,13 @@ export abstract class Methods {
   new = (params: types.NewParams = {}, options?: CallOptions): Promise<types.Launched> =>
     this.call("new", params, options) as Promise<types.Launched>;
 
+  /**
+   * Starts a session with a copy of another's conversation and options. The other is untouched, and may
+   * be busy.
+   */
+  fork = (params: types.ForkParams, options?: CallOptions): Promise<types.Launched> =>
+    this.call("fork", params, options) as Promise<types.Launched>;
+
   /** Lists the sessions that ccs manages, by slug. */
   ls = (params: types.LsParams = {}, options?: CallOptions): Promise<types.Listing> =>
     this.call("ls", params, options) as Promise<types.Listing>;
@@ -44,7 +51,10 @@ export abstract class Methods {
   resolve = (params: types.ResolveParams = {}, options?: CallOptions): Promise<types.Resolved> =>
     this.call("resolve", params, options) as Promise<types.Resolved>;
 
-  /** Records the user's consent for Claude Code to work in a directory. */
+  /**
+   * Records the user's consent for Claude Code to work in a directory, and for a repository's scripts to
+   * run.
+   */
   trust = (params: types.TrustParams, options?: CallOptions): Promise<types.Trusted> =>
     this.call("trust", params, options) as Promise<types.Trusted>;
 
@@ -120,6 +130,15 @@ export abstract class Methods {
   /** Notes that the caller's session changed its conversation or exited. Claude Code's hooks call it. */
   hook = (params: types.HookParams, options?: CallOptions): Promise<types.Done> =>
     this.call("hook", params, options) as Promise<types.Done>;
+
+  readonly scripts = {
+    /** Shows a repository's `.ccs/setup` and `.ccs/teardown`, and whether each may run. */
+    list: (params: types.ScriptsListParams = {}, options?: CallOptions): Promise<types.Scripts> =>
+      this.call("scripts.list", params, options) as Promise<types.Scripts>,
+    /** Lets scripts run that the user has read. An agent is refused. */
+    approve: (params: types.ScriptsApproveParams, options?: CallOptions): Promise<types.Scripts> =>
+      this.call("scripts.approve", params, options) as Promise<types.Scripts>,
+  };
 
   readonly reap = {
     /** Tells which sessions have been idle long enough to be put to sleep. */

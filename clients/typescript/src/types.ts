@@ -56,6 +56,8 @@ export interface AgentRow {
   failed?: Array<string> | null;
   /** With `git`, for a session in a checkout that has a commit. */
   git?: GitState | null;
+  /** Present while the worktree's `.ccs/setup` is running, and after it has failed. */
+  setup?: Setup | null;
 }
 
 /** The session has taken the answer. */
@@ -259,6 +261,12 @@ export type Code =
   | "unreachable"
   /** The server is of an earlier release, which lacks that method or parameter. */
   | "outdated"
+  /** A repository's script is new or changed, and the user has yet to approve it. */
+  | "unapproved"
+  /** The session's `.ccs/setup` is still running. */
+  | "setting-up"
+  /** `.ccs/setup` or `.ccs/teardown` failed. */
+  | "script-failed"
   /** A fault in ccs. */
   | "internal"
   /** Anything else. */
@@ -1004,6 +1012,24 @@ export interface Row {
   failed?: Array<string> | null;
   /** With `git`, for a session in a checkout that has a commit. */
   git?: GitState | null;
+  /** Present while the worktree's `.ccs/setup` is running, and after it has failed. */
+  setup?: Setup | null;
+}
+
+/** An executable script in a repository's main checkout. */
+export interface Script {
+  path: string;
+  text: string;
+  /** It stands for this name with this text. */
+  digest: string;
+  approved: boolean;
+}
+
+export interface Scripts {
+  repo: string;
+  scripts: Array<Script>;
+  /** What the user should be told besides the result. */
+  warnings?: Array<string>;
 }
 
 /** The message is in the conversation. */
@@ -1044,6 +1070,19 @@ export interface Settled {
   asks: Asks | null;
 }
 
+/** How a worktree's `.ccs/setup` is getting on. */
+export interface Setup {
+  state: SetupState;
+  /** The last line in the pane; empty after a failure. */
+  line: string;
+}
+
+export type SetupState =
+  | "running"
+  | "failed"
+  /** It has left the cursor after what looks like a question. */
+  | "asking";
+
 export type Source =
   | "env"
   | "config"
@@ -1082,6 +1121,8 @@ export interface Trusted {
   path: string;
   /** False if it was trusted before the call. */
   changed: boolean;
+  /** The repository's `.ccs/setup` and `.ccs/teardown`, where this call has approved them. */
+  approved: Array<string>;
   /** What the user should be told besides the result. */
   warnings?: Array<string>;
 }
@@ -1254,6 +1295,24 @@ export interface NewParams {
   profile?: string | null | undefined;
   /** Never put this session to sleep. */
   keepAwake?: boolean | undefined;
+  /** Return as soon as a `.ccs/setup` is running, with `running` false. */
+  leaveSetup?: boolean | undefined;
+}
+
+/** The parameters of `fork`. */
+export interface ForkParams {
+  /** The session to copy. */
+  slug: string;
+  /** A new branch, whose worktree gets that session's commit and uncommitted work. */
+  branch?: string | null | undefined;
+  /** Use a fresh scratch directory in place of a branch. */
+  tmp?: boolean | undefined;
+  /** The first message. */
+  prompt?: string | null | undefined;
+  /** Laid over the labels of the session that is copied. */
+  labels?: Record<string, string> | undefined;
+  /** Return as soon as a `.ccs/setup` is running, with `running` false. */
+  leaveSetup?: boolean | undefined;
 }
 
 /** The parameters of `ls`. */
@@ -1292,6 +1351,24 @@ export interface ResolveParams {
 export interface TrustParams {
   /** A path, a ghq repository or `repo@branch`. */
   target: string;
+  /** Trust the directory alone, and approve no script. */
+  leaveScripts?: boolean | undefined;
+}
+
+/** The parameters of `scripts.list`. */
+export interface ScriptsListParams {
+  /** A path, a ghq repository or `repo@branch`. */
+  target?: string | null | undefined;
+  /** A session in the repository, in place of a target. */
+  slug?: string | null | undefined;
+}
+
+/** The parameters of `scripts.approve`. */
+export interface ScriptsApproveParams {
+  /** The repository. */
+  repo: string;
+  /** The `digest` of each. If one has changed since, none is approved. */
+  digests: Array<string>;
 }
 
 /** The parameters of `attach`. */

@@ -13,6 +13,39 @@ MAX_LINE_BYTES = 1048576
 Call = Callable[[str, dict[str, Any]], Any]
 
 
+class ScriptsMethods:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def list(
+        self,
+        *,
+        target: str | None = None,
+        slug: str | None = None,
+    ) -> types.Scripts:
+        """Shows a repository's `.ccs/setup` and `.ccs/teardown`, and whether each may run.
+
+        target: A path, a ghq repository or `repo@branch`.
+
+        slug: A session in the repository, in place of a target.
+        """
+        return cast("types.Scripts", self._call("scripts.list", {"target": target, "slug": slug}))
+
+    def approve(
+        self,
+        *,
+        repo: str,
+        digests: list[str],
+    ) -> types.Scripts:
+        """Lets scripts run that the user has read. An agent is refused.
+
+        repo: The repository.
+
+        digests: The `digest` of each. If one has changed since, none is approved.
+        """
+        return cast("types.Scripts", self._call("scripts.approve", {"repo": repo, "digests": digests}))
+
+
 class ReapMethods:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -294,6 +327,7 @@ class Methods:
     def __init__(self, call: Call, subscribe: Call) -> None:
         self._call = call
         self._subscribe = subscribe
+        self.scripts = ScriptsMethods(call)
         self.reap = ReapMethods(call)
         self.restore = RestoreMethods(call)
         self.merge = MergeMethods(call)
@@ -318,6 +352,7 @@ class Methods:
         env: dict[str, str] | None = None,
         profile: str | None = None,
         keep_awake: bool | None = None,
+        leave_setup: bool | None = None,
     ) -> types.Launched:
         """Starts a session, or returns the one that the directory already has.
 
@@ -345,8 +380,37 @@ class Methods:
         profile: The name of a file in the config's `profiles` directory.
 
         keep_awake: Never put this session to sleep.
+
+        leave_setup: Return as soon as a `.ccs/setup` is running, with `running` false.
         """
-        return cast("types.Launched", self._call("new", {"target": target, "tmp": tmp, "base": base, "prompt": prompt, "sessionId": session_id, "labels": labels, "model": model, "permissionMode": permission_mode, "effort": effort, "args": args, "env": env, "profile": profile, "keepAwake": keep_awake}))
+        return cast("types.Launched", self._call("new", {"target": target, "tmp": tmp, "base": base, "prompt": prompt, "sessionId": session_id, "labels": labels, "model": model, "permissionMode": permission_mode, "effort": effort, "args": args, "env": env, "profile": profile, "keepAwake": keep_awake, "leaveSetup": leave_setup}))
+
+    def fork(
+        self,
+        *,
+        slug: str,
+        branch: str | None = None,
+        tmp: bool | None = None,
+        prompt: str | None = None,
+        labels: dict[str, str] | None = None,
+        leave_setup: bool | None = None,
+    ) -> types.Launched:
+        """Starts a session with a copy of another's conversation and options. The other is untouched, and
+        may be busy.
+
+        slug: The session to copy.
+
+        branch: A new branch, whose worktree gets that session's commit and uncommitted work.
+
+        tmp: Use a fresh scratch directory in place of a branch.
+
+        prompt: The first message.
+
+        labels: Laid over the labels of the session that is copied.
+
+        leave_setup: Return as soon as a `.ccs/setup` is running, with `running` false.
+        """
+        return cast("types.Launched", self._call("fork", {"slug": slug, "branch": branch, "tmp": tmp, "prompt": prompt, "labels": labels, "leaveSetup": leave_setup}))
 
     def ls(
         self,
@@ -406,12 +470,16 @@ class Methods:
         self,
         *,
         target: str,
+        leave_scripts: bool | None = None,
     ) -> types.Trusted:
-        """Records the user's consent for Claude Code to work in a directory.
+        """Records the user's consent for Claude Code to work in a directory, and for a repository's
+        scripts to run.
 
         target: A path, a ghq repository or `repo@branch`.
+
+        leave_scripts: Trust the directory alone, and approve no script.
         """
-        return cast("types.Trusted", self._call("trust", {"target": target}))
+        return cast("types.Trusted", self._call("trust", {"target": target, "leaveScripts": leave_scripts}))
 
     def attach(
         self,
@@ -722,6 +790,39 @@ class Methods:
         return cast("Generator[types.WatchEvent, None, None]", self._subscribe("watch", {"long": long, "mcp": mcp, "labels": labels}))
 
 
+class AsyncScriptsMethods:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    async def list(
+        self,
+        *,
+        target: str | None = None,
+        slug: str | None = None,
+    ) -> types.Scripts:
+        """Shows a repository's `.ccs/setup` and `.ccs/teardown`, and whether each may run.
+
+        target: A path, a ghq repository or `repo@branch`.
+
+        slug: A session in the repository, in place of a target.
+        """
+        return cast("types.Scripts", await self._call("scripts.list", {"target": target, "slug": slug}))
+
+    async def approve(
+        self,
+        *,
+        repo: str,
+        digests: list[str],
+    ) -> types.Scripts:
+        """Lets scripts run that the user has read. An agent is refused.
+
+        repo: The repository.
+
+        digests: The `digest` of each. If one has changed since, none is approved.
+        """
+        return cast("types.Scripts", await self._call("scripts.approve", {"repo": repo, "digests": digests}))
+
+
 class AsyncReapMethods:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -1003,6 +1104,7 @@ class AsyncMethods:
     def __init__(self, call: Call, subscribe: Call) -> None:
         self._call = call
         self._subscribe = subscribe
+        self.scripts = AsyncScriptsMethods(call)
         self.reap = AsyncReapMethods(call)
         self.restore = AsyncRestoreMethods(call)
         self.merge = AsyncMergeMethods(call)
@@ -1027,6 +1129,7 @@ class AsyncMethods:
         env: dict[str, str] | None = None,
         profile: str | None = None,
         keep_awake: bool | None = None,
+        leave_setup: bool | None = None,
     ) -> types.Launched:
         """Starts a session, or returns the one that the directory already has.
 
@@ -1054,8 +1157,37 @@ class AsyncMethods:
         profile: The name of a file in the config's `profiles` directory.
 
         keep_awake: Never put this session to sleep.
+
+        leave_setup: Return as soon as a `.ccs/setup` is running, with `running` false.
         """
-        return cast("types.Launched", await self._call("new", {"target": target, "tmp": tmp, "base": base, "prompt": prompt, "sessionId": session_id, "labels": labels, "model": model, "permissionMode": permission_mode, "effort": effort, "args": args, "env": env, "profile": profile, "keepAwake": keep_awake}))
+        return cast("types.Launched", await self._call("new", {"target": target, "tmp": tmp, "base": base, "prompt": prompt, "sessionId": session_id, "labels": labels, "model": model, "permissionMode": permission_mode, "effort": effort, "args": args, "env": env, "profile": profile, "keepAwake": keep_awake, "leaveSetup": leave_setup}))
+
+    async def fork(
+        self,
+        *,
+        slug: str,
+        branch: str | None = None,
+        tmp: bool | None = None,
+        prompt: str | None = None,
+        labels: dict[str, str] | None = None,
+        leave_setup: bool | None = None,
+    ) -> types.Launched:
+        """Starts a session with a copy of another's conversation and options. The other is untouched, and
+        may be busy.
+
+        slug: The session to copy.
+
+        branch: A new branch, whose worktree gets that session's commit and uncommitted work.
+
+        tmp: Use a fresh scratch directory in place of a branch.
+
+        prompt: The first message.
+
+        labels: Laid over the labels of the session that is copied.
+
+        leave_setup: Return as soon as a `.ccs/setup` is running, with `running` false.
+        """
+        return cast("types.Launched", await self._call("fork", {"slug": slug, "branch": branch, "tmp": tmp, "prompt": prompt, "labels": labels, "leaveSetup": leave_setup}))
 
     async def ls(
         self,
@@ -1115,12 +1247,16 @@ class AsyncMethods:
         self,
         *,
         target: str,
+        leave_scripts: bool | None = None,
     ) -> types.Trusted:
-        """Records the user's consent for Claude Code to work in a directory.
+        """Records the user's consent for Claude Code to work in a directory, and for a repository's
+        scripts to run.
 
         target: A path, a ghq repository or `repo@branch`.
+
+        leave_scripts: Trust the directory alone, and approve no script.
         """
-        return cast("types.Trusted", await self._call("trust", {"target": target}))
+        return cast("types.Trusted", await self._call("trust", {"target": target, "leaveScripts": leave_scripts}))
 
     async def attach(
         self,

@@ -94,6 +94,9 @@ Code = Literal[
     "server",  # The server could not be reached, or went away during the call.
     "unreachable",  # Another machine did not answer, so nothing was done there.
     "outdated",  # The server is of an earlier release, which lacks that method or parameter.
+    "unapproved",  # A repository's script is new or changed, and the user has yet to approve it.
+    "setting-up",  # The session's `.ccs/setup` is still running.
+    "script-failed",  # `.ccs/setup` or `.ccs/teardown` failed.
     "internal",  # A fault in ccs.
     "fail",  # Anything else.
 ] | str
@@ -192,6 +195,12 @@ ReapAction = Literal[
     "keep",
 ]
 
+SetupState = Literal[
+    "running",
+    "failed",
+    "asking",  # It has left the cursor after what looks like a question.
+]
+
 Source = Literal[
     "env",
     "config",
@@ -284,6 +293,8 @@ class AgentRow(_AgentRow, total=False):
     """With `mcp`: the MCP servers that failed."""
     git: GitState | None
     """With `git`, for a session in a checkout that has a commit."""
+    setup: Setup | None
+    """Present while the worktree's `.ccs/setup` is running, and after it has failed."""
 
 
 class _Answered(TypedDict):
@@ -1039,6 +1050,27 @@ class Row(_Row, total=False):
     """With `mcp`: the MCP servers that failed."""
     git: GitState | None
     """With `git`, for a session in a checkout that has a commit."""
+    setup: Setup | None
+    """Present while the worktree's `.ccs/setup` is running, and after it has failed."""
+
+
+class Script(TypedDict):
+    """An executable script in a repository's main checkout."""
+    path: str
+    text: str
+    digest: str
+    """It stands for this name with this text."""
+    approved: bool
+
+
+class _Scripts(TypedDict):
+    repo: str
+    scripts: list[Script]
+
+
+class Scripts(_Scripts, total=False):
+    warnings: list[str]
+    """What the user should be told besides the result."""
 
 
 class _Sent(TypedDict):
@@ -1082,6 +1114,13 @@ class Settled(TypedDict):
     """What it asks, if anything."""
 
 
+class Setup(TypedDict):
+    """How a worktree's `.ccs/setup` is getting on."""
+    state: SetupState
+    line: str
+    """The last line in the pane; empty after a failure."""
+
+
 class _Subscribed(TypedDict):
     subscription: int
 
@@ -1107,6 +1146,8 @@ class _Trusted(TypedDict):
     path: str
     changed: bool
     """False if it was trusted before the call."""
+    approved: list[str]
+    """The repository's `.ccs/setup` and `.ccs/teardown`, where this call has approved them."""
 
 
 class Trusted(_Trusted, total=False):
