@@ -32,7 +32,8 @@ pub fn host(text: &str) {
 pub fn result(text: &str) {
     let long = text.replacen('Z', &"aé".repeat(3000), 12);
     let Ok(result @ Value::Object(_)) = serde_json::from_str(&long) else { return };
-    let (shown, notes) = fit::fit(result.clone());
+    let whole = result.to_string();
+    let (shown, notes) = fit::fit(result);
     assert!(serde_json::from_str::<Value>(&shown).unwrap().is_object());
-    assert!(shown == result.to_string() || !notes.is_empty() || shown.contains("[ccs left out "));
+    assert!(shown == whole || !notes.is_empty() || shown.contains("[ccs left out "));
 }

@@ -10,7 +10,7 @@ from .rounds import soak
 parser = argparse.ArgumentParser(prog="python -m soak", description=__doc__)
 for name, default, meaning in [
     ("seed", 1, "decides the calls and the faults"),
-    ("operations", 500, "how many calls must take effect"),
+    ("operations", 800, "how many calls must take effect"),
     ("minutes", 60, "fail rather than begin a round after this long"),
 ]:
     variable = f"CCS_SOAK_{name.upper()}"

@@ -103,9 +103,9 @@ class Checker:
 
         def left():
             patterns = [".claude.json.lock", ".local/state/ccs/locks/*", ".local/state/ccs/launch/*"]
-            return find(machine.home, "*.ccs-tmp") + [
-                path for one in patterns for path in machine.home.glob(one)
-            ]
+            # One in git's own directory is part of a step that was cut short, and goes when that is repeated.
+            halves = [path for path in find(machine.home, "*.ccs-tmp") if ".git" not in path.parts]
+            return halves + [path for one in patterns for path in machine.home.glob(one)]
 
         if has_crashes := self.ledger.round.has_crashes():
             for path in left():
