@@ -28,8 +28,9 @@ def test_the_client_becomes_tmux_and_holds_no_server(two):
 
 
 def test_a_slug_must_match_whole(two):
-    for slug in ("api", "api*", "cc/web", "%0", "$0"):
+    for slug in ("api", "api*", "%0", "$0"):
         two.ccs("attach", slug).fails(1, "api-2")
+    two.ccs("attach", "cc/web").fails(1, "cc/web")
 
 
 def test_from_a_pane_only_that_client_switches(two):

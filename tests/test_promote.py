@@ -278,5 +278,6 @@ def test_a_name_that_will_not_do_is_refused(world):
         (["--name", "taken"], 1, "exists already"),
     ]:
         world.ccs("promote", slug, *arguments, env={"USER": "me"}).fails(code, words)
-    world.ccs("promote", slug, "--name", "a").fails(2, "ghq.user")
     assert world.ls()[slug]["status"] == "idle"
+    login = world.run("id", "-un").ok().out.strip()
+    assert world.ccs("promote", slug, "--name", "a", "--json").ok().json["path"].endswith(f"/{login}/a")

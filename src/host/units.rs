@@ -113,7 +113,7 @@ impl Role {
     fn units(self, context: &Context, manager: Manager, job: Job) -> Result<Vec<Unit>> {
         let job = Job { name: self.name(context, manager), ..job };
         if let Some(text) = job.unwritable() {
-            return Err(Code::InvalidSetting
+            return Err(Code::Fail
                 .error(format!("a unit file cannot hold \"{}\"", harmless_line(text)))
                 .hint("use a path without control characters, or move that setting to the config file"));
         }
@@ -139,14 +139,14 @@ fn text(path: &Path) -> String {
 pub fn server(context: &Context, manager: Manager, client: &Path) -> Result<Vec<Unit>> {
     let socket = text(&socket::path(&context.caller));
     if socket.len() >= socket_bytes(manager) {
-        return Err(Code::InvalidSetting
+        return Err(Code::Fail
             .error(format!("the socket's path {socket} is too long"))
             .hint("set CCS_SOCKET to a shorter one"));
     }
     // systemd listens on such a path, but loses the socket at its next reload.
     let is_lost = |c: char| !c.is_ascii() || "'\"\\".contains(c);
     if manager == Manager::Systemd && socket.contains(is_lost) {
-        return Err(Code::InvalidSetting
+        return Err(Code::Fail
             .error(format!("systemd cannot hold the socket {socket}"))
             .hint("set CCS_SOCKET to a path in ASCII, without quotes or backslashes"));
     }
@@ -178,7 +178,7 @@ pub fn reaper(context: &Context, manager: Manager, client: &Path) -> Result<Vec<
 pub fn hub(context: &Context, manager: Manager, client: &Path, repeats: bool) -> Result<Vec<Unit>> {
     let interval = repeats.then(|| context.settings.number(Key::HubAgentInterval));
     if interval == Some(0) {
-        return Err(Code::InvalidSetting
+        return Err(Code::Fail
             .error("CCS_HUB_AGENT_INTERVAL is 0, but a timer needs at least one second")
             .hint("raise it, or use --autostart login"));
     }

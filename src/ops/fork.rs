@@ -17,6 +17,7 @@ use crate::session::hold::Hold;
 use crate::session::launch::{self, Launch};
 use crate::session::observe::{Session, Sessions};
 use crate::session::spec::{self, Recipe};
+use crate::session::starting;
 use crate::session::target::{Kind, Target, slug_in};
 use crate::session::{ready, setup, slots, wake};
 use crate::worktree::make::Wanted;
@@ -45,7 +46,7 @@ pub fn run(context: &Context, params: ForkParams) -> Result<Launched> {
         None => (Target::either(context, None, true)?, None),
     };
     let hold = Hold::take(context, &target.place)?;
-    let waiter = setup::Waiter::new(context, &target.place, prompt.is_some(), params.leave_setup)?;
+    let waiter = starting::Waiter::new(context, &target.place, prompt.is_some(), params.leave_setup)?;
     let result = Fork { parent: (id, from), recipe, moment, prompt, target, checkout }.start(context, hold);
     waiter.finish(context, result)
 }
@@ -144,7 +145,7 @@ fn repeat(
         return Ok(None);
     }
     if setup::has_failed(session) {
-        return setup::retry(context, hold, session, prompt).map(Some);
+        return starting::retry(context, hold, session, prompt).map(Some);
     }
     let slug = &session.slug;
     let launched = match session.is_running() {

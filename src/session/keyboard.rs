@@ -32,7 +32,7 @@ pub struct Keyboard<'a> {
 pub fn needs_person(slug: &Slug, asked: &str) -> Error {
     Code::Waiting
         .error(format!("{slug} is waiting for a person ({asked}), so nothing was typed"))
-        .hint(format!("answer it with `ccs attach {slug}`, and try again"))
+        .hint(format!("answer it with `ccs answer {slug}` or `ccs attach {slug}`, and try again"))
 }
 
 impl<'a> Keyboard<'a> {

@@ -26,6 +26,7 @@ pub mod setup;
 pub mod slots;
 pub mod spec;
 pub mod stake;
+pub mod starting;
 pub mod stop;
 pub mod target;
 pub mod trace;

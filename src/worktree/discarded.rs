@@ -12,8 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 
-use super::judge::Leavings;
-use super::remove::Journal;
+use super::journal::Journal;
 use super::{snapshot, walk};
 use crate::api::Result;
 use crate::host::context::Context;
@@ -39,6 +38,13 @@ pub struct Discarded {
     directory: PathBuf,
 }
 
+/// What a checkout would not give back as it is.
+pub(super) struct Apart<'a> {
+    pub files: &'a std::collections::BTreeSet<PathBuf>,
+    /// Each hidden edit's file, after the option that hid it.
+    pub flags: &'a [(&'static str, PathBuf)],
+}
+
 fn store(context: &Context) -> PathBuf {
     context.state_dir().join("discarded")
 }
@@ -53,6 +59,10 @@ impl Discarded {
         let found: Self =
             serde_json::from_str(&files::read_text(&directory.join("note.json")).ok()??).ok()?;
         (found.name == name).then_some(Self { directory, ..found })
+    }
+
+    pub(super) fn of(context: &Context, journal: &Journal) -> Option<Self> {
+        Self::find(context, journal.discard.as_ref()?)
     }
 
     /// By name.
@@ -102,7 +112,7 @@ impl Discarded {
         repository: &Repository,
         worktree: &Worktree,
         name: &str,
-        leavings: &Leavings,
+        apart: &Apart,
     ) -> Result<()> {
         let commit = snapshot::save(context, worktree, &format!("ccs discard: {}", worktree.path.display()))?;
         let head = repository.commits(context, &[format!("{commit}^")])?.remove(0).unwrap_or_default();
@@ -129,13 +139,12 @@ impl Discarded {
             config: config.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
             branch,
             head,
-            flags: leavings.flags.iter().map(flag).collect(),
+            flags: apart.flags.iter().map(flag).collect(),
             directory: store(context).join(name),
         };
         let list = note.directory.join("list");
         let write = || {
-            fs::write(&list, git::zero_ended(&leavings.saved))
-                .and_then(|()| fs::File::open(&list)?.sync_all())
+            fs::write(&list, git::zero_ended(apart.files)).and_then(|()| fs::File::open(&list)?.sync_all())
         };
         write().with_context(|| format!("cannot write {}", list.display()))?;
         files::replace(
@@ -157,10 +166,10 @@ impl Discarded {
         context: &Context,
         repository: &Repository,
         worktree: &Worktree,
-        leavings: &Leavings,
+        apart: &Apart,
     ) -> Result<Option<Self>> {
         let name = Self::draw_name(context, repository, worktree)?;
-        Self::save(context, repository, worktree, &name, leavings)?;
+        Self::save(context, repository, worktree, &name, apart)?;
         Self::find(context, &name)
             .map(|saved| saved.fetch(&worktree.path, walk::copy_apart).map(|()| saved))
             .transpose()

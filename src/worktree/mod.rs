@@ -4,6 +4,7 @@ pub mod branches;
 pub mod changes;
 pub mod discarded;
 mod index;
+mod journal;
 pub mod judge;
 pub mod make;
 pub mod merge;

@@ -5,67 +5,22 @@
 //! has said so, and git is only asked to drop the registration, which it does last of all.
 
 use std::fs::{self, Metadata};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context as _;
-use serde::{Deserialize, Serialize};
 
 use super::branches::{self, Created};
-use super::discarded::Discarded;
+use super::discarded::{Apart, Discarded};
+use super::journal::{JOURNAL, Journal, first};
 use super::judge::{self, Head, Judge, Leavings, Purpose, history};
 use super::own::{self, Own};
-use super::walk::{self, Step, Time, changed, modified, read_small};
+use super::walk::{self, changed, modified};
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::git::{Repository, Worktree};
 use crate::host::{failpoint, files};
 use crate::rules::gc::Disposal;
-use crate::rules::gc::worktree::{Finished, Obstacle};
-
-const JOURNAL: &str = "ccs-removing";
-
-#[derive(Serialize, Deserialize)]
-pub struct Journal {
-    /// Whatever is older than this was judged.
-    judged_at: Time,
-    pub branch: Option<String>,
-    pub commit: Option<String>,
-    #[serde(default)]
-    pub deletes_branch: bool,
-    /// The name under which a discard saves the work.
-    #[serde(default)]
-    pub discard: Option<String>,
-}
-
-impl Journal {
-    pub fn read(worktree: &Worktree) -> Option<Self> {
-        serde_json::from_slice(&read_small(&worktree.git_dir.join(JOURNAL))?).ok()
-    }
-
-    pub fn saved(&self, context: &Context) -> Option<Discarded> {
-        Discarded::find(context, self.discard.as_ref()?)
-    }
-
-    /// A file that was written in what an earlier removal left. Deleting changes the times of
-    /// directories, and the ctime of a file's other hard links, so those say nothing here.
-    pub fn written_since(&self, worktree: &Worktree) -> Result<Option<Obstacle>> {
-        let aside = own::aside(worktree);
-        if aside.symlink_metadata().is_err() {
-            return Ok(None);
-        }
-        if aside.is_symlink() {
-            return Ok(Some(Obstacle::WrittenSince(aside)));
-        }
-        let is_new = |file: &Metadata| !file.is_dir() && modified(file).min(changed(file)) >= self.judged_at;
-        Ok(first(&aside, is_new)?.map(Obstacle::WrittenSince))
-    }
-}
-
-fn first(top: &Path, matches: impl Fn(&Metadata) -> bool) -> Result<Option<PathBuf>> {
-    walk::find(top, |entry| {
-        Ok(if matches(&entry.metadata()?) { Step::Found(entry.path()) } else { Step::Enter })
-    })
-}
+use crate::rules::gc::worktree::Finished;
 
 pub struct Removed {
     /// Its `deletes_branch` says whether the branch did go.
@@ -110,7 +65,7 @@ pub fn remove(
         // The script may delete what a discard has promised to save.
         let save = || {
             if purpose == Purpose::Discard {
-                untorn = Discarded::copy(context, repository, worktree, leavings)?;
+                untorn = Discarded::copy(context, repository, worktree, &apart(leavings))?;
             }
             Ok(())
         };
@@ -155,7 +110,7 @@ pub fn remove(
         }
     }
     let journal = Journal::read(worktree);
-    let discarded = journal.as_ref().and_then(|journal| journal.saved(context));
+    let discarded = journal.as_ref().and_then(|journal| Discarded::of(context, journal));
     if leavings.how != Finished::Gone && aside.exists() {
         discarded.as_ref().map(|discarded| discarded.take_files(&aside)).transpose()?;
         let _ = fs::remove_file(aside.join(".git"));
@@ -195,7 +150,7 @@ fn note(
     journal
         .discard
         .as_ref()
-        .map_or(Ok(()), |name| Discarded::save(context, repository, worktree, name, leavings))
+        .map_or(Ok(()), |name| Discarded::save(context, repository, worktree, name, &apart(leavings)))
 }
 
 /// Takes back what an attempt noted and saved, when the directory is still in its place.
@@ -255,4 +210,8 @@ fn delete_branch(
         branches::hand_down(context, repository, &created, branch, base)?;
     }
     Ok(is_gone)
+}
+
+fn apart(leavings: &Leavings) -> Apart<'_> {
+    Apart { files: &leavings.saved, flags: &leavings.flags }
 }

@@ -38,7 +38,9 @@ pub fn run(Args { name, undo, yes, json }: Args) -> Result<u8> {
             output::json(&undone);
         } else {
             let (shown, word) = (output::path(&undone.path), shell_path(&undone.path));
-            output::advice(format!("{shown} is back. `ccs restore {word} --yes` resumes its conversation."));
+            output::advice(format!(
+                "{shown} is back. `ccs restore {word} --yes` resumes any conversation that it had."
+            ));
         }
     } else if yes {
         let report = client::call(DiscardApplyParams { name, head: None })?;

@@ -53,7 +53,7 @@ pub struct AgentsArgs {
     json: bool,
 }
 
-const NONE: &str = "No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`, or bring them back with `ccs restore`.";
+const NONE: &str = "No sessions. Start one with `ccs new <directory>` or `ccs new --tmp`, or bring them back with `ccs restore --last`.";
 
 /// How long the machines that have answered are held back, so that all can be in one table.
 const GRACE: Duration = Duration::from_secs(1);

@@ -94,7 +94,12 @@ impl Request<'_> {
         let unused: Vec<_> = unused.iter().filter(|(_, given)| *given).map(|(what, _)| *what).collect();
         if !unused.is_empty() {
             let unused = unused.join(" and the ");
-            context.warn(format!("{slug} was there already, so the {unused} had no effect; `ccs send {slug}` gives it a message"));
+            let next = params
+                .prompt
+                .as_ref()
+                .map(|_| format!("; `ccs send {slug}` gives it a message"))
+                .unwrap_or_default();
+            context.warn(format!("{slug} was there already, so the {unused} had no effect{next}"));
         }
         Ok(launched)
     }

@@ -15,6 +15,7 @@ use crate::session::launch::{self};
 use crate::session::observe::{Sessions, State};
 use crate::session::setup;
 use crate::session::spec::Recipe;
+use crate::session::starting;
 use crate::session::target::{Kind, Target};
 use crate::session::{ready, wake};
 use crate::worktree::make;
@@ -54,7 +55,7 @@ pub fn run(context: &Context, params: NewParams) -> Result<Launched> {
             Sessions::observe(context).is_ok_and(|now| now.at(&target.place).is_some())
         })?;
     }
-    let waiter = setup::Waiter::new(context, &target.place, params.prompt.is_some(), params.leave_setup)?;
+    let waiter = starting::Waiter::new(context, &target.place, params.prompt.is_some(), params.leave_setup)?;
     // The request, and with it the hold, ends with this statement.
     let result = Request { context, params, given, recipe, target, hold }.run();
     waiter.finish(context, result)
@@ -91,7 +92,7 @@ impl Request<'_> {
                 && (self.params.session_id.is_none() || self.names_one_of(session)) =>
             {
                 self.reuse(session, || {
-                    setup::retry(context, &self.hold, session, self.params.prompt.as_deref())
+                    starting::retry(context, &self.hold, session, self.params.prompt.as_deref())
                 })
             }
             // An earlier call may have been cut off just after its launch, which is then left to finish.

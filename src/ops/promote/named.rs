@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::api::{Code, Result};
 use crate::host::context::Context;
+use crate::host::run::Run;
 use crate::host::{ghq, git};
 use crate::rules::text::cut;
 
@@ -28,7 +29,10 @@ pub fn place(context: &Context, name: &str) -> Result<PathBuf> {
     }
     let login =
         || ["USER", "LOGNAME"].iter().find_map(|name| context.variable(name)).filter(|user| is_plain(user));
-    let user = user.as_deref().or_else(login).ok_or_else(|| {
+    // A service may have neither variable.
+    let by_id = || Run::new(context, &context.which("id")?, "id").args(["-un"]).text().ok();
+    let by_id = || by_id().map(|name| name.trim().to_owned()).filter(|user| is_plain(user));
+    let user = user.or_else(|| login().map(str::to_owned)).or_else(by_id).ok_or_else(|| {
         Code::Usage
             .error("nothing says whose name the directory goes under")
             .hint("run `git config --global ghq.user <you>`, or give a path in place of --name")

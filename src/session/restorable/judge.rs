@@ -161,7 +161,9 @@ pub fn obstacle(
     let (here, there) =
         (place.display(), elsewhere.map_or("another directory".into(), |last| last.to_string_lossy()));
     Some(match restore::obstacle(facts)? {
-        Obstacle::NoDirectory => format!("its directory, {here}, is missing"),
+        Obstacle::NoDirectory => format!(
+            "its directory, {here}, is missing; `ccs history` shows how to bring its conversation back"
+        ),
         Obstacle::MovedOut => format!("its work has moved to {there}, and nothing is left in {here}"),
         Obstacle::Foreign => format!("its conversation ran in {there}, and never in {here}"),
     })

@@ -12,7 +12,7 @@ use crate::host::files;
 use crate::host::git::{Repository, Worktree, is_object_id, lines};
 use crate::rules::gc::worktree::Obstacle;
 use crate::worktree::branches::Created;
-use crate::worktree::remove::Journal;
+use crate::worktree::journal::Journal;
 use crate::worktree::walk::{self, Step, read_small};
 
 /// The ref whose reflog takes over from those of removed worktrees.

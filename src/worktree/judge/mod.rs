@@ -14,9 +14,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::branches::Created;
+use super::journal::Journal;
 use super::make::steps::Intent;
 use super::own::{self, Own};
-use super::remove::Journal;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::files;
@@ -161,7 +161,9 @@ impl Judge<'_> {
             return Ok(Err(Obstacle::MovedTo(moved)));
         } else {
             let journal = Journal::read(worktree);
-            let is_saved = journal.as_ref().is_some_and(|journal| journal.saved(context).is_some());
+            let is_saved = journal
+                .as_ref()
+                .is_some_and(|journal| super::discarded::Discarded::of(context, journal).is_some());
             if !is_saved && contents::has_staged(context, repository, worktree)? {
                 return Ok(Err(Obstacle::Staged));
             }

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::branches::{self, Created};
+use super::journal::Journal;
 use super::judge::{contents, merged};
-use super::remove::Journal;
 use super::walk::{self, Step};
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;

@@ -127,7 +127,7 @@ impl View {
         if shown.is_empty() {
             let text = match board.all() {
                 [] if board.troubles().next().is_some() => "",
-                [] => "  No sessions. Ctrl-o starts one, and `ccs restore` brings earlier ones back.",
+                [] => "  No sessions. Ctrl-o starts one, and `ccs restore --last` brings earlier ones back.",
                 _ => "  No session matches.",
             };
             return frame.render_widget(Paragraph::new(text), area);
