@@ -333,6 +333,7 @@ def change_directory(real, slug, place):
     """The place must have been trusted before claude started, or it may ask."""
     real.type(slug, f"/cd {place}")
     until(lambda: real.entry(slug)["cwd"] == str(place), lambda: real.screen(slug))
+    until(lambda: "❯\xa0/cd" not in real.screen(slug), lambda: real.screen(slug))
     real.ccs("send", slug, "--wait", "moved").ok()
 
 

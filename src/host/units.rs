@@ -178,7 +178,7 @@ pub fn reaper(context: &Context, manager: Manager, client: &Path) -> Result<Vec<
 pub fn hub(context: &Context, manager: Manager, client: &Path, repeats: bool) -> Result<Vec<Unit>> {
     let interval = repeats.then(|| context.settings.number(Key::HubAgentInterval));
     if interval == Some(0) {
-        return Err(Code::Fail
+        return Err(Code::InvalidSetting
             .error("CCS_HUB_AGENT_INTERVAL is 0, but a timer needs at least one second")
             .hint("raise it, or use --autostart login"));
     }

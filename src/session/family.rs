@@ -50,7 +50,11 @@ impl Family {
 
     /// Whether the user is writing a message in an editor, which Ctrl-G opens.
     pub fn is_editing(&self) -> bool {
-        self.descendants.iter().any(|process| process.mentions("/claude-prompt-"))
+        self.editors().next().is_some()
+    }
+
+    fn editors(&self) -> impl Iterator<Item = &Process> {
+        self.descendants.iter().filter(|process| process.mentions("/claude-prompt-"))
     }
 
     pub fn rss_mb(&self) -> u64 {
@@ -62,6 +66,8 @@ impl Family {
     /// which would lose the end of its transcript.
     pub fn end(&self, limit: Duration) -> Result<()> {
         self.claudes.iter().for_each(|claude| claude.signal(Signal::TERM));
+        // claude takes no signal while it waits for its editor. Only a forced ending gets here with one.
+        self.editors().for_each(|editor| editor.signal(Signal::TERM));
         failpoint::reach("signalled");
         self.finish(limit)
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ from termios import TIOCSWINSZ
 
 from .basics import IS_MAC, PATIENCE, RIG, until
 
-SETSID = [sys.executable, "-S", RIG / "setsid"] if IS_MAC else ["setsid"]
+SETSID = [sys.executable, "-S", RIG / "setsid"] if IS_MAC else [shutil.which("setsid")]
 
 
 class Terminal:

@@ -1429,6 +1429,8 @@ export interface ReadParams {
   turns?: number | null | undefined;
   /** Give what claude's pane shows instead. */
   screen?: boolean | undefined;
+  /** Leave the session `unseen`, as a preview should. */
+  peek?: boolean | undefined;
 }
 
 /** The parameters of `follow`. */

@@ -571,6 +571,7 @@ class Methods:
         slug: str,
         turns: int | None = None,
         screen: bool | None = None,
+        peek: bool | None = None,
     ) -> types.Reading:
         """Gives the last turns of a session's conversation, or its screen. It wakes nothing.
 
@@ -579,8 +580,10 @@ class Methods:
         turns: How many; 1 by default.
 
         screen: Give what claude's pane shows instead.
+
+        peek: Leave the session `unseen`, as a preview should.
         """
-        return cast("types.Reading", self._call("read", {"slug": slug, "turns": turns, "screen": screen}))
+        return cast("types.Reading", self._call("read", {"slug": slug, "turns": turns, "screen": screen, "peek": peek}))
 
     def answer(
         self,
@@ -1348,6 +1351,7 @@ class AsyncMethods:
         slug: str,
         turns: int | None = None,
         screen: bool | None = None,
+        peek: bool | None = None,
     ) -> types.Reading:
         """Gives the last turns of a session's conversation, or its screen. It wakes nothing.
 
@@ -1356,8 +1360,10 @@ class AsyncMethods:
         turns: How many; 1 by default.
 
         screen: Give what claude's pane shows instead.
+
+        peek: Leave the session `unseen`, as a preview should.
         """
-        return cast("types.Reading", await self._call("read", {"slug": slug, "turns": turns, "screen": screen}))
+        return cast("types.Reading", await self._call("read", {"slug": slug, "turns": turns, "screen": screen, "peek": peek}))
 
     async def answer(
         self,
