@@ -100,3 +100,21 @@ def test_the_person_is_asked_before_an_answer_leaves_for_another_machine(real, w
         real.expect("hub", "command: touch far-away")
         real.answer("hub", "Enter")
         until((repo / "far-away").exists, lambda: real.screen("hub"))
+
+
+def test_a_tools_answer_is_looked_for_on_the_other_machines(world):
+    with World() as far:
+        login = shlex.join(f"{name}={value}" for name, value in far.environment().items())
+        world.configure(CCS_SSH_BIN=world.script("own-ssh", f"exec env -i {login} ccs rpc"), CCS_HOSTS="far")
+        world.new(world.repo("boss"))
+        far.new(far.repo("web"))
+        answer = {"slug": "web", "id": ask(far, "RUN touch far-away", slug="web")["id"], "allow": True}
+        call = {
+            "transcript_path": world.ls()["boss"]["transcript"],
+            "tool_name": "mcp__far__answer",
+            "tool_input": answer,
+        }
+        given, said = world.write("call", json.dumps({**call, "tool_use_id": "t"})), world.home / "said"
+        world.type("boss", f"!ccs hook consent <{given} >{said}.part; mv {said}.part {said}")
+        until(said.exists, lambda: world.screen("boss"))
+        assert "touch far-away" in said.read_text()

@@ -131,6 +131,7 @@ def test_a_command_that_the_other_machine_gives_runs_only_there(world, add_host)
     world.ccs("wait", "box:api").ok()
     world.ccs("kill", "box:api").ok()
     assert "--host box" in world.ccs("history", "--in", "box:api").ok().out
+    assert "--host box" in world.ccs("restore", "box:api").ok().out
     terminal = world.terminal("ccs", "history", "--host", "box", "--pick")
     terminal.expect("Bring back which?")
     terminal.type("1\n")

@@ -25,7 +25,14 @@ pub fn ask(input: &Input) -> Result<Option<serde_json::Value>> {
     }
     let context = Context::local();
     let with_request = |given: &Given| {
-        let (asks, place) = consent::noted(&context, &given.0.id).or_else(|| elsewhere(&context, given))?;
+        // A tool's call does not show which machine its server acts on.
+        let on_any_host = || {
+            let hosts = machine::known(&context).ok().filter(|_| input.request.tool_name != "Bash")?;
+            hosts.iter().find_map(|host| elsewhere(&context, &(given.0.clone(), Some(host.to_string()))))
+        };
+        let (asks, place) = consent::noted(&context, &given.0.id)
+            .or_else(|| elsewhere(&context, given))
+            .or_else(on_any_host)?;
         Some((given.0.clone(), asks, place))
     };
     consent::ask(&context, input, &given.iter().filter_map(with_request).collect::<Vec<_>>())

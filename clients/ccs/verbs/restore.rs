@@ -6,7 +6,7 @@ use ccs::rules::restore::picked;
 use ccs::rules::text::{cut, harmless_line, shell_line};
 
 use crate::client::{self, Client};
-use crate::{arguments, output};
+use crate::{arguments, machine, output};
 
 /// Bring back sessions, each with its conversation
 ///
@@ -177,9 +177,8 @@ fn show_plan(plan: &RestorePlan, filter: &RestorePlanParams, asleep: bool) {
     }
     show_untouched(&plan.alive, &plan.skipped);
     if let Some(count) = plan.last_count.filter(|count| *count != plan.ready.len()) {
-        output::line(format!(
-            "{count} went down with the machine or tmux; for those: ccs restore --last --yes"
-        ));
+        let command = machine::chosen().command_line("ccs restore --last --yes");
+        output::line(format!("{count} went down with the machine or tmux; for those: {command}"));
     }
     match plan.ready.len() {
         0 => output::line("Nothing to restore."),
@@ -202,7 +201,7 @@ fn command(
     words.extend(session_id.iter().flat_map(|id| ["--session-id", id]));
     words.extend(asleep.then_some("--asleep").into_iter().chain(["--yes"]));
     words.extend(std::iter::once("--").chain(names).filter(|_| is_dashed));
-    shell_line(&words)
+    machine::chosen().command_line(&shell_line(&words))
 }
 
 fn show_untouched(alive: &[RestoreAlive], skipped: &[RestoreSkipped]) {
