@@ -17,7 +17,8 @@ LANGUAGE = {
     "array": "list[{}]",
     "map": "dict[str, {}]",
 }
-QUALIFIED = {**LANGUAGE, "reference": "types.{}"}
+# In a class, a method may be called `list`.
+QUALIFIED = {**LANGUAGE, "reference": "types.{}", "array": "builtins.list[{}]"}
 HEADER = [f'"""{NOTICE}"""', "", "# fmt: off", "from __future__ import annotations", ""]
 
 
@@ -135,6 +136,7 @@ def classes(api, prefix):
 def methods(api):
     lines = [
         *HEADER,
+        "import builtins",
         "from collections.abc import AsyncGenerator, Callable, Generator",
         "from typing import Any, cast",
         "",

@@ -3,6 +3,7 @@
 # fmt: off
 from __future__ import annotations
 
+import builtins
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, cast
 
@@ -35,7 +36,7 @@ class ScriptsMethods:
         self,
         *,
         repo: str,
-        digests: list[str],
+        digests: builtins.list[str],
     ) -> types.Scripts:
         """Lets scripts run that the user has read. An agent is refused.
 
@@ -64,7 +65,7 @@ class ReapMethods:
     def apply(
         self,
         *,
-        items: list[types.ReapItem],
+        items: builtins.list[types.ReapItem],
     ) -> types.ReapReport:
         """Puts the planned sessions to sleep, looking at each again first.
 
@@ -80,7 +81,7 @@ class RestoreMethods:
     def plan(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         all: bool | None = None,
         last: bool | None = None,
         since_ms: int | None = None,
@@ -104,8 +105,8 @@ class RestoreMethods:
     def apply(
         self,
         *,
-        items: list[types.RestoreItem],
-        dismiss: list[types.RestoreItem] | None = None,
+        items: builtins.list[types.RestoreItem],
+        dismiss: builtins.list[types.RestoreItem] | None = None,
     ) -> types.RestoreReport:
         """Brings the planned conversations back, all at once, looking at each again first.
 
@@ -119,7 +120,7 @@ class RestoreMethods:
     def list(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         all: bool | None = None,
         last: bool | None = None,
         since_ms: int | None = None,
@@ -236,7 +237,7 @@ class GcMethods:
     def plan(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
     ) -> types.GcPlan:
         """Tells which stopped sessions, scratch directories and worktrees are finished, and why the rest
         are kept.
@@ -249,7 +250,7 @@ class GcMethods:
     def apply(
         self,
         *,
-        items: list[types.GcItem],
+        items: builtins.list[types.GcItem],
     ) -> types.GcReport:
         """Removes the planned items, judging each afresh first. Nothing that an item claims is taken on
         trust.
@@ -348,7 +349,7 @@ class Methods:
         model: str | None = None,
         permission_mode: str | None = None,
         effort: str | None = None,
-        args: list[str] | None = None,
+        args: builtins.list[str] | None = None,
         env: dict[str, str] | None = None,
         profile: str | None = None,
         keep_awake: bool | None = None,
@@ -548,7 +549,7 @@ class Methods:
     def wait(
         self,
         *,
-        slugs: list[str] | None = None,
+        slugs: builtins.list[str] | None = None,
         labels: dict[str, str] | None = None,
         any: bool | None = None,
         timeout_ms: int | None = None,
@@ -594,7 +595,7 @@ class Methods:
         always: bool | None = None,
         deny: bool | None = None,
         message: str | None = None,
-        choose: list[str] | None = None,
+        choose: builtins.list[str] | None = None,
     ) -> types.Answered:
         """Decides one request of a session, as its user would in the dialog. Give one of `allow`, `deny`
         and `choose`.
@@ -621,7 +622,7 @@ class Methods:
         *,
         slug: str,
         labels: dict[str, str] | None = None,
-        remove: list[str] | None = None,
+        remove: builtins.list[str] | None = None,
     ) -> types.Labelled:
         """Sets and removes labels of a session in any state, and leaves its others. It wakes nothing.
 
@@ -636,7 +637,7 @@ class Methods:
     def history(
         self,
         *,
-        words: list[str] | None = None,
+        words: builtins.list[str] | None = None,
         within: str | None = None,
         since_ms: int | None = None,
         limit: int | None = None,
@@ -658,7 +659,7 @@ class Methods:
     def usage(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         labels: dict[str, str] | None = None,
         since_ms: int | None = None,
         all: bool | None = None,
@@ -815,7 +816,7 @@ class AsyncScriptsMethods:
         self,
         *,
         repo: str,
-        digests: list[str],
+        digests: builtins.list[str],
     ) -> types.Scripts:
         """Lets scripts run that the user has read. An agent is refused.
 
@@ -844,7 +845,7 @@ class AsyncReapMethods:
     async def apply(
         self,
         *,
-        items: list[types.ReapItem],
+        items: builtins.list[types.ReapItem],
     ) -> types.ReapReport:
         """Puts the planned sessions to sleep, looking at each again first.
 
@@ -860,7 +861,7 @@ class AsyncRestoreMethods:
     async def plan(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         all: bool | None = None,
         last: bool | None = None,
         since_ms: int | None = None,
@@ -884,8 +885,8 @@ class AsyncRestoreMethods:
     async def apply(
         self,
         *,
-        items: list[types.RestoreItem],
-        dismiss: list[types.RestoreItem] | None = None,
+        items: builtins.list[types.RestoreItem],
+        dismiss: builtins.list[types.RestoreItem] | None = None,
     ) -> types.RestoreReport:
         """Brings the planned conversations back, all at once, looking at each again first.
 
@@ -899,7 +900,7 @@ class AsyncRestoreMethods:
     async def list(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         all: bool | None = None,
         last: bool | None = None,
         since_ms: int | None = None,
@@ -1016,7 +1017,7 @@ class AsyncGcMethods:
     async def plan(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
     ) -> types.GcPlan:
         """Tells which stopped sessions, scratch directories and worktrees are finished, and why the rest
         are kept.
@@ -1029,7 +1030,7 @@ class AsyncGcMethods:
     async def apply(
         self,
         *,
-        items: list[types.GcItem],
+        items: builtins.list[types.GcItem],
     ) -> types.GcReport:
         """Removes the planned items, judging each afresh first. Nothing that an item claims is taken on
         trust.
@@ -1128,7 +1129,7 @@ class AsyncMethods:
         model: str | None = None,
         permission_mode: str | None = None,
         effort: str | None = None,
-        args: list[str] | None = None,
+        args: builtins.list[str] | None = None,
         env: dict[str, str] | None = None,
         profile: str | None = None,
         keep_awake: bool | None = None,
@@ -1328,7 +1329,7 @@ class AsyncMethods:
     async def wait(
         self,
         *,
-        slugs: list[str] | None = None,
+        slugs: builtins.list[str] | None = None,
         labels: dict[str, str] | None = None,
         any: bool | None = None,
         timeout_ms: int | None = None,
@@ -1374,7 +1375,7 @@ class AsyncMethods:
         always: bool | None = None,
         deny: bool | None = None,
         message: str | None = None,
-        choose: list[str] | None = None,
+        choose: builtins.list[str] | None = None,
     ) -> types.Answered:
         """Decides one request of a session, as its user would in the dialog. Give one of `allow`, `deny`
         and `choose`.
@@ -1401,7 +1402,7 @@ class AsyncMethods:
         *,
         slug: str,
         labels: dict[str, str] | None = None,
-        remove: list[str] | None = None,
+        remove: builtins.list[str] | None = None,
     ) -> types.Labelled:
         """Sets and removes labels of a session in any state, and leaves its others. It wakes nothing.
 
@@ -1416,7 +1417,7 @@ class AsyncMethods:
     async def history(
         self,
         *,
-        words: list[str] | None = None,
+        words: builtins.list[str] | None = None,
         within: str | None = None,
         since_ms: int | None = None,
         limit: int | None = None,
@@ -1438,7 +1439,7 @@ class AsyncMethods:
     async def usage(
         self,
         *,
-        names: list[str] | None = None,
+        names: builtins.list[str] | None = None,
         labels: dict[str, str] | None = None,
         since_ms: int | None = None,
         all: bool | None = None,
