@@ -120,3 +120,14 @@ def test_a_caller_whose_process_group_lies_outside_its_container_is_served(world
     world.kill_server()
     done = world.run(*namespace.UNSHARE, "sh", "-c", "ccs discard api@fix --json; exit $?")
     assert done.ok().json["worktree"]["branch"] == "fix"
+
+
+def test_an_unused_session_keeps_its_options_while_its_pane_is_replaced(world):
+    world.new(world.directory("api"), "--env", "TOKEN=secret")
+    world.new(world.directory("web"), "--keep-awake")
+    until(lambda: world.ccs("reap", "--idle", "1ms", "--json").json["items"][0]["action"] == "reap")
+    with world.paused("launch-started", "reap", "--idle", "1ms", "--yes"):
+        # This rewrites the launch record, in which the first has no transcript and no living pane.
+        world.ccs("label", "web", "a=b").ok()
+    world.ccs("send", "api", "--wait", "hello").ok()
+    assert world.launches()[-1]["env"]["TOKEN"] == "secret"

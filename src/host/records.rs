@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::claude::account::Account;
 use super::claude::kept;
@@ -101,6 +102,11 @@ pub fn is_taken(seat: &Seat) -> bool {
     seat.server.boot == process::boot_id() && process::is_running(seat.pid, seat.start)
 }
 
+/// The name of the lock that is held while a conversation is started.
+pub fn claim_name(id: &SessionId) -> String {
+    format!("conversation {id}")
+}
+
 /// Changes the launch record under its lock.
 pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Result<()> {
     rewrite(context, Key::LaunchedFile, |records| {
@@ -190,7 +196,12 @@ fn rewrite(context: &Context, key: Key, change: impl FnOnce(&mut Vec<Record>)) -
             false => finder.expected(&record.path, &record.id),
         };
         record.used |= transcript.is_some() && record.fate.is_some();
-        let stays = transcript.is_some() || is_held || live.contains(&record.id);
+        // Between a pane's old process and the record of its new one, only the claim speaks for it.
+        let is_claimed = || {
+            record.seat.as_ref().is_some_and(|seat| is_alive(&seat.server))
+                && !matches!(Lock::within(context, &claim_name(&record.id), Duration::ZERO), Ok(Some(_)))
+        };
+        let stays = transcript.is_some() || is_held || live.contains(&record.id) || is_claimed();
         match &transcript {
             _ if key != Key::LaunchedFile => {}
             _ if !stays => dropped.push(record.id.clone()),

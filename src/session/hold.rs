@@ -28,7 +28,7 @@ impl Hold {
     }
 
     pub fn claim(&self, context: &Context, id: &SessionId) -> Result<Claim> {
-        Ok(Claim { lock: Some(Lock::named(context, &format!("conversation {id}"))?), id: id.clone() })
+        Ok(Claim { lock: Some(Lock::named(context, &crate::host::records::claim_name(id))?), id: id.clone() })
     }
 
     /// A conversation that nobody else knows of yet.
