@@ -16,7 +16,7 @@ def age(world, records):
     chance, lines, now = random.Random(os.getpid()), [], time.time()
     crowded = world.directory("crowded")
     for number in range(records):
-        place = world.directory(f"old/project{number // 5}", trusted=False)
+        (place := world.home / f"old/project{number // 5}").mkdir(parents=True, exist_ok=True)
         at = now - chance.uniform(0, 29 * 86400)
         session_id = world.write_transcript(place, "a request", at=at) if number % 3 else new_id()
         lines.append(f"{session_id}\t{place}\t{compact({'fate': 'exited', 'used': True})}\n")
