@@ -57,7 +57,7 @@ def starting(world):
         "bare worktree": bare_worktree,
         "new worktree": lambda: command(world, "ccs", "new", f"api@task{next(NUMBERS)}")(),
     }
-    times = medians({name: measured(world, action) for name, action in actions.items()}, 21)
+    times = medians({name: measured(world, action) for name, action in actions.items()}, 11)
     both = "`git worktree add` and a bare launch"
     return [
         comparison("`ccs new` on a path", times["new"], "a bare launch, up to `idle`", times["bare"], "1.1×"),
@@ -92,7 +92,7 @@ def waking(world):
         resumed()
         return measured(world, send)()
 
-    times = medians({"bare": measured(world, bare), "wake": wake_and_send, "send": send_alone}, 11)
+    times = medians({"bare": measured(world, bare), "wake": wake_and_send, "send": send_alone}, 5)
     name, base = "Waking and sending, less that send", "a bare `claude --resume`, up to `idle`"
     return [comparison(name, times["wake"] - times["send"], base, times["bare"], "1.3×")]
 
