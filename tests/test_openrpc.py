@@ -9,7 +9,7 @@ from jsonschema import Draft7Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT7
 
-from support import BIN_DIR, REPO, RpcError, new_id
+from support import BIN_DIR, REPO, RpcError, new_id, until
 from support.clients import build_typescript, node
 
 DOCUMENT = json.loads((REPO / "docs/openrpc.json").read_text())
@@ -166,6 +166,7 @@ def test_real_results_of_every_method_validate(either):
 
     # Only a session's own claude has a reason to call this, and any other caller is passed over.
     call("hook", event="exited", sessionId=new_id())
+    until(lambda: call("ls") and "gone" in call.notifications(), "follow to notice the end")
     call("unwatch", subscription=subscription)
     assert set(call.notifications()) >= {
         "snapshot",

@@ -20,7 +20,7 @@ def flags(world):
 
 def test_the_config_the_profile_and_the_options_add_up(world):
     other = world.script("other claude", 'VIA=other exec claude "$@"')
-    world.configure(CCS_DONE_NOTE="", CCS_CLAUDE_ARGS="--verbose --effort low")
+    world.configure(CCS_DONE_NOTE="", CCS_SCRATCH_NOTE="", CCS_CLAUDE_ARGS="--verbose --effort low")
     lines = f"CCS_CLAUDE_BIN={other}\r\nCCS_CLAUDE_ARGS=--disallowedTools 'Bash(rm *)' --mcp-config=~/m.json\r\nK=v\r\n"
     world.write(".config/ccs/profiles/work", lines)
     world.new("--tmp", "--profile", "work", "--effort", "max", "--permission-mode", "plan", "--", "hello")

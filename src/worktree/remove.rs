@@ -81,6 +81,8 @@ pub fn remove(
             ));
         }
         if has_run? {
+            // Files are dated by a clock that ticks every 10 ms at worst, and the script's last write must be older.
+            std::thread::sleep(std::time::Duration::from_millis(20));
             judged = judge()?;
         }
     }

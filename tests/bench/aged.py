@@ -48,7 +48,9 @@ def times_with(records):
             "`new`": aged("new", world.directory("fresh"), then=["kill", "fresh"]),
             "`restore`": aged("restore"),
             "`restore --last`": aged("restore", "--last"),
-            "`restore --list`, where most transcripts are": aged("restore", world.home / "work/crowded", "--list"),
+            "`restore --list`, where most transcripts are": aged(
+                "restore", world.home / "work/crowded", "--list"
+            ),
             "`gc`": aged("gc"),
             "`reap`": aged("reap"),
         }

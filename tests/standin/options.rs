@@ -39,6 +39,7 @@ impl Options {
                 "--verbose" | "--allow-dangerously-skip-permissions" => {}
                 "--model"
                 | "--append-system-prompt"
+                | "--append-system-prompt-file"
                 | "--system-prompt-snapshot"
                 | "--effort"
                 | "--add-dir"
