@@ -32,7 +32,10 @@ mod tests {
                 text.split('`').skip(1).step_by(2).filter(|code| code.starts_with("ccs ")).collect();
             assert!(commands.len() >= at_least);
             for command in commands {
-                let words = command.split_whitespace().map(|word| word.replace(['<', '>'], ""));
+                let words = shlex::split(command)
+                    .expect(command)
+                    .into_iter()
+                    .map(|word| word.replace(['<', '>'], ""));
                 if let Err(error) = Cli::try_parse_from(words) {
                     panic!("{command}: {error}");
                 }
