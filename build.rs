@@ -23,8 +23,10 @@ fn main() {
         println!("cargo::rerun-if-changed={log}");
     }
     // Loading the shared unwinder takes a tenth of the time that `ccs` needs to start.
+    // Moving the program to a random address would take as much again.
     if std::env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     let commit = packaged_commit().or_else(|| git(&["rev-parse", "HEAD"]));
     let suffix = commit.map(|commit| format!("+{commit:.7}")).unwrap_or_default();

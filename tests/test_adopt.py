@@ -133,6 +133,14 @@ def test_one_of_several_is_named_by_its_pid(world):
     assert alive(first["pid"])
 
 
+def test_a_transcript_that_holds_no_message_yet_is_not_taken_for_anothers(world):
+    claude = world.outside_claude(world.directory("app"))
+    transcript = world.transcript_path(claude["cwd"], claude["sessionId"])
+    world.write(transcript, '{"type":"permission-mode","permissionMode":"plan"}\n')
+    world.ccs("adopt", claude["cwd"]).fails(1, "no transcript")
+    assert_untouched(world, claude)
+
+
 def test_what_could_not_be_resumed_gets_no_signal(world):
     unused = world.outside_claude(world.directory("unused"))
     world.ccs("adopt", unused["cwd"]).fails(1, "no transcript")

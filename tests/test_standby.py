@@ -13,7 +13,7 @@ def standing_by(world):
     return [
         pid
         for pid in world.processes("tmux: client")
-        if (read(pid, "cmdline") or b"").endswith(b"source-file\0-\0")
+        if (read(pid, "cmdline") or b"").endswith(b"source-file\0/dev/stdin\0")
     ]
 
 
@@ -25,9 +25,7 @@ def prepared(world, rpc):
     """List until one client waits for the next listing, and return its pid."""
 
     def is_waiting():
-        before = standing_by(world)
         slugs(rpc)
-        until(lambda: not any(map(alive, before)), "the used client to exit")
         return next(
             (
                 pid
@@ -54,14 +52,39 @@ def test_it_gives_a_fresh_listing_and_is_no_viewer(world):
     first = rpc.call("ls")
     prepared(world, rpc)
     assert rpc.call("ls") == first and not first["sessions"][0]["attached"]
-    waiting = prepared(world, rpc)
+    prepared(world, rpc)
     assert world.run("tmux", "list-clients").ok().out == ""
     assert (
         world.run("tmux", "list-sessions", "-F", "#{session_attached}#{session_last_attached}").out == "0\n"
     )
     start(world, "later")
     assert slugs(rpc) == ["api", "later"]
-    until(lambda: not alive(waiting))
+
+
+def test_one_client_gives_many_listings_to_any_caller_and_then_makes_way(world):
+    start(world, "only")
+    callers = [world.rpc(env={"TERM": "unknown", "OWN": number}) for number in range(8)]
+
+    def serves_all():
+        """A client that was slow on a busy machine is replaced, so this may take another go."""
+        waiting = prepared(world, callers[0])
+        written = [(slugs(rpc), read(waiting, "io")) for rpc in callers]
+        assert all(listed == ["only"] for listed, _ in written)
+        return len({io for _, io in written if io}) == len(callers) and waiting
+
+    waiting = until(serves_all, "one client to serve every caller")
+    for _ in range(100):
+        assert slugs(callers[0]) == ["only"]
+    assert prepared(world, callers[0]) != waiting or not alive(waiting)
+
+
+def test_a_listing_that_fails_in_the_waiting_client_is_no_empty_list(world):
+    start(world, "only")
+    rpc = world.rpc()
+    prepared(world, rpc)
+    world.tmux("set-option", "-s", "command-alias[100]", "list-panes=has-session -t =none ; list-panes")
+    with pytest.raises(RpcError, match="none"):
+        slugs(rpc)
 
 
 def test_an_empty_tmux_server_exits_even_if_a_panes_program_lives_on(world):

@@ -1,6 +1,7 @@
 //! Moving a conversation from a claude outside ccs into a session.
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::api::adopt::AdoptParams;
 use crate::api::new::Launched;
@@ -9,13 +10,14 @@ use crate::host::claude::registry::{Claude, Entry};
 use crate::host::claude::transcript;
 use crate::host::context::Context;
 use crate::host::process::Tree;
-use crate::host::{failpoint, files, records};
+use crate::host::{clock, failpoint, files, records};
 use crate::rules::pane::Start;
 use crate::rules::record::{Fate, Record};
 use crate::rules::settings::Key;
 use crate::rules::stake::ADOPT;
 use crate::rules::target;
 use crate::rules::text::shell_path;
+use crate::rules::turn::FLUSH_MS;
 use crate::session::family::Family;
 use crate::session::hold::Hold;
 use crate::session::launch::{self, Launch};
@@ -161,8 +163,17 @@ fn choose<'a>(sessions: &'a Sessions, place: &Path, pid: Option<u32>) -> Result<
     }
 }
 
-fn ensure_resumable(context: &Context, Entry { pid, cwd, session_id, .. }: &Entry) -> Result<()> {
-    let Some(file) = transcript::find(context, cwd, session_id) else {
+fn ensure_resumable(context: &Context, entry: &Entry) -> Result<()> {
+    let Entry { pid, cwd, session_id, .. } = entry;
+    // A first turn can be over before any of it is written down.
+    let written_by =
+        entry.status_updated_at.filter(|_| entry.prompted_at.is_some()).map_or(0, |at| at + FLUSH_MS);
+    let patience = Duration::from_millis(written_by.saturating_sub(clock::now_ms()).min(FLUSH_MS));
+    let begun = || {
+        transcript::find(context, cwd, session_id)
+            .filter(|file| transcript::has_begun(context, session_id, file))
+    };
+    let Some(file) = clock::poll(patience, begun) else {
         let message = format!("claude (pid {pid}) has no transcript, so there is nothing to resume");
         return Err(Code::NoTranscript.error(message).hint("send it a message first, or use `ccs new`"));
     };

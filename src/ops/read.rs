@@ -55,7 +55,8 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen, peek }: ReadPara
         matches!(last, Some((Outcome::Failed { login: true, .. }, _)))
     };
     let asks = asks::of_session(context, session, status == Status::Idle && needs_login());
-    let (is_unseen, read_at) = (!peek && seen::is_unseen(session, transcript.as_deref()), clock::now_ms());
+    let ended = || seen::last_end(session.entry(), transcript.as_deref());
+    let (is_unseen, read_at) = (!peek && seen::is_unseen(session, ended()), clock::now_ms());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;
         let screen = screen.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");

@@ -28,16 +28,13 @@ impl Look {
     /// One call to tmux, and no other process. That is enough to know a healthy or a paused hub.
     pub fn glance(context: &Context) -> Result<Self> {
         let home = Home::of(context);
-        let (sessions, (memory, paused, failed)) = Sessions::observe_with(context, |claudes| {
-            let failed = claudes.iter().filter(|claude| {
-                claude.entry.cwd == home.0 && !claude.entry.is_working() && login::failed_last_turn(claude)
-            });
-            (
-                home.memory(context),
-                home.is_paused(),
-                failed.map(|claude| claude.entry.pid).collect::<Vec<_>>(),
-            )
+        let (sessions, failed) = Sessions::observe_with(context, |claude| {
+            let entry = &claude.entry;
+            (entry.cwd == home.0 && !entry.is_working() && login::failed_last_turn(claude))
+                .then_some(entry.pid)
         })?;
+        let failed: Vec<_> = failed.into_iter().flatten().collect();
+        let (memory, paused) = (home.memory(context), home.is_paused());
         // By its directory first, so that a renamed hub is not started a second time.
         let at_home = sessions.at(&home.0);
         let named = || sessions.get(context.settings.text(Key::HubSlug));

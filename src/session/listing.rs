@@ -9,13 +9,14 @@ use crate::api::answer::Asks;
 use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
 use crate::api::{Code, Labels, Result, SessionId, Status};
 use crate::host::claude::account::Account;
-use crate::host::claude::registry::Claude;
+use crate::host::claude::registry::{Claude, Entry};
 use crate::host::claude::summary::{self, Summary};
 use crate::host::claude::{mcp, transcript};
 use crate::host::clock;
 use crate::host::context::Context;
 use crate::host::git::linked::Worktrees;
 use crate::rules::pane::Start;
+use crate::rules::seen::Ended;
 use crate::rules::target::has_labels;
 use crate::rules::text;
 use crate::worktree::changes;
@@ -27,29 +28,25 @@ struct Files {
     transcript: PathBuf,
     worktree: Option<Worktree>,
     summary: Option<Summary>,
+    ended: Option<Ended>,
 }
 
 impl Files {
-    fn read(
-        context: &Context,
-        worktrees: &mut Worktrees,
-        account: &Account,
-        (id, place): (&SessionId, &Path),
-        long: bool,
-    ) -> Self {
-        let transcript = transcript::predicted(account, place, id);
+    fn read(transcript: PathBuf, worktree: Option<Worktree>, entry: Option<&Entry>, long: bool) -> Self {
         let summary = long.then(|| summary::read(&transcript)).flatten();
-        Self { transcript, worktree: worktrees.at(context, place), summary }
+        Self { ended: seen::last_end(entry, Some(&transcript)), transcript, worktree, summary }
     }
 
     /// A conversation that was resumed in another directory keeps its file where it began.
-    fn follow(&mut self, context: &Context, (id, place): (&SessionId, &Path), long: bool) {
-        if self.summary.is_none()
-            && let Some(elsewhere) =
-                transcript::find(context, place, id).filter(|found| *found != self.transcript)
-        {
-            self.summary = long.then(|| summary::read(&elsewhere)).flatten();
-            self.transcript = elsewhere;
+    fn followed(self, context: &Context, session: &Session, long: bool) -> Self {
+        let is_renamed = session.entry().is_some_and(|entry| entry.renamed_from.is_some());
+        let may_be_elsewhere = self.summary.is_none()
+            && (is_renamed || matches!(session.pane.launch, Some((Start::Resumed | Start::Asleep, _))));
+        match may_be_elsewhere.then(|| session.transcript(context)).flatten() {
+            Some(found) if found != self.transcript => {
+                Self::read(found, self.worktree, session.entry(), long)
+            }
+            _ => self,
         }
     }
 }
@@ -61,16 +58,19 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
             .error("the long listing and the MCP listing cannot be combined")
             .hint("ask for one of them"));
     }
-    let mut worktrees = Worktrees::default();
-    let (sessions, mut read) = Sessions::observe_with(context, |claudes| {
-        let read = |Claude { entry, account, .. }: &Claude| {
-            (
-                entry.pid,
-                Files::read(context, &mut worktrees, account, (&entry.session_id, &entry.cwd), params.long),
-            )
-        };
-        claudes.iter().map(read).collect::<HashMap<_, _>>()
+    let worktrees = Worktrees::default();
+    let files_of = |account: &Account, (id, place): (&SessionId, &Path), entry: Option<&Entry>| {
+        Files::read(
+            transcript::predicted(account, place, id),
+            worktrees.at(context, place),
+            entry,
+            params.long,
+        )
+    };
+    let (sessions, read) = Sessions::observe_with(context, |Claude { entry, account, .. }| {
+        (entry.pid, files_of(account, (&entry.session_id, &entry.cwd), Some(entry)))
     })?;
+    let mut read: HashMap<_, _> = read.into_iter().collect();
 
     let mut rows = Vec::with_capacity(sessions.managed.len());
     for session in &sessions.managed {
@@ -80,14 +80,8 @@ pub fn list(context: &Context, params: &LsParams, with_outside: bool) -> Result<
         }
         let files = session.conversation().map(|conversation| {
             let early = session.entry().and_then(|entry| read.remove(&entry.pid));
-            let mut files = early.unwrap_or_else(|| {
-                Files::read(context, &mut worktrees, &session.account, conversation, params.long)
-            });
-            let is_renamed = session.entry().is_some_and(|entry| entry.renamed_from.is_some());
-            if is_renamed || matches!(session.pane.launch, Some((Start::Resumed | Start::Asleep, _))) {
-                files.follow(context, conversation, params.long);
-            }
-            files
+            let files = early.unwrap_or_else(|| files_of(&session.account, conversation, session.entry()));
+            files.followed(context, session, params.long)
         });
         let mut row = row(context, params, Some(session), session.claude(), files, labels);
         if session.id.is_none() {
@@ -122,6 +116,7 @@ fn row(
         .map(Session::status)
         .or(entry.and_then(|entry| entry.status.clone()))
         .unwrap_or_else(|| Status::of("-"));
+    let ended = files.as_ref().and_then(|files| files.ended);
     let (transcript, worktree, summary) =
         files.map_or((None, None, None), |files| (Some(files.transcript), files.worktree, files.summary));
     let needs_login = status == Status::Idle && summary.as_ref().is_some_and(|summary| summary.needs_login);
@@ -131,7 +126,7 @@ fn row(
         None => asks::of(context, claude?),
     };
     Row {
-        unseen: session.is_some_and(|session| seen::is_unseen(session, transcript.as_deref())),
+        unseen: session.is_some_and(|session| seen::is_unseen(session, ended)),
         slug: session.map(|session| session.slug.clone()),
         status,
         session_id: id.cloned().unwrap_or_else(|| SessionId::new("-")),

@@ -34,9 +34,8 @@ pub struct Past {
 
 impl Past {
     pub fn read(context: &Context) -> Result<Self> {
-        let (sessions, records) = Sessions::observe_with(context, |_| records::launched(context))?;
-        let records: IndexMap<_, _> =
-            records?.into_iter().map(|record| (record.id.clone(), record)).collect();
+        let (sessions, records) = (Sessions::observe(context)?, records::launched(context)?);
+        let records: IndexMap<_, _> = records.into_iter().map(|record| (record.id.clone(), record)).collect();
         let mut seen = Vec::new();
         for record in records.values() {
             let (place, labels) = (Some(record.path.clone()), record.options.labels.clone());

@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::api::Status;
+use crate::host::claude::registry::Entry;
 use crate::host::context::Context;
 use crate::host::memo::Memo;
 use crate::host::{clock, tmux};
@@ -37,13 +38,17 @@ fn ended_at(transcript: &Path) -> Option<u64> {
     ENDS.get(transcript, |path| Some(REACH_BYTES.iter().find_map(|bytes| search(path, *bytes))))?
 }
 
-pub fn is_unseen(session: &Session, transcript: Option<&Path>) -> bool {
+/// When a conversation's last turn ended. Its claude's entry tells where it can, and else its transcript.
+pub fn last_end(entry: Option<&Entry>, transcript: Option<&Path>) -> Option<Ended> {
     let idle = || {
-        let entry = session.entry().filter(|entry| matches!(entry.status(), Status::Idle | Status::Shell))?;
+        let entry = entry.filter(|entry| matches!(entry.status(), Status::Idle | Status::Shell))?;
         Some(Ended::Idle { prompted_at: entry.prompted_at?, since: entry.status_updated_at? })
     };
-    let ended = || idle().or_else(|| Some(Ended::At(ended_at(transcript?)?)));
-    !session.attached && ended().is_some_and(|ended| seen::is_unseen(ended, session.pane.looks))
+    idle().or_else(|| ended_at(transcript?).map(Ended::At))
+}
+
+pub fn is_unseen(session: &Session, ended: Option<Ended>) -> bool {
+    !session.attached && ended.is_some_and(|ended| seen::is_unseen(ended, session.pane.looks))
 }
 
 /// Notes that the turns which had ended by a time have been read.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
@@ -124,19 +125,26 @@ pub fn pid_of(file: &Path) -> Option<u32> {
     file.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()
 }
 
+/// The pids that have a file in any account's registry, each with those accounts. Two accounts may share a
+/// registry through a link.
+pub fn registered(context: &Context) -> Vec<(u32, Vec<Arc<Account>>)> {
+    let mut registered: IndexMap<_, Vec<_>> = IndexMap::new();
+    for account in account::known(context) {
+        for pid in files::entries(&account.sessions).filter_map(|file| pid_of(file.file_name().as_ref())) {
+            registered.entry(pid).or_default().push(account.clone());
+        }
+    }
+    registered.into_iter().collect()
+}
+
 /// The running claudes of every account.
 pub fn live(context: &Context) -> Vec<Claude> {
-    let (known, mut claudes) = (account::known(context), Vec::new());
-    for account in &known {
-        let pids = files::entries(&account.sessions).filter_map(|file| pid_of(file.file_name().as_ref()));
-        claudes.extend(pids.filter_map(|pid| read(account, pid)));
-    }
-    // Two accounts may share a registry through a link.
-    if known.len() > 1 {
-        claudes.sort_by_key(|claude| claude.process.pid);
-        claudes.dedup_by_key(|claude| claude.process.pid);
-    }
-    claudes
+    registered(context).iter().filter_map(|(pid, accounts)| among(accounts, *pid)).collect()
+}
+
+/// As [`read`], in whichever of these accounts has it.
+pub fn among(accounts: &[Arc<Account>], pid: u32) -> Option<Claude> {
+    accounts.iter().find_map(|account| read(account, pid))
 }
 
 /// The claude with this pid, if it is registered and running.
@@ -178,7 +186,7 @@ fn after_any_rename(entry: Arc<Entry>, process: &Process) -> Arc<Entry> {
 
 /// As [`read`], in whichever known account has it.
 pub fn find(context: &Context, pid: u32) -> Option<Claude> {
-    account::known(context).iter().find_map(|account| read(account, pid))
+    among(&account::known(context), pid)
 }
 
 /// As [`find`], also in an account that only the process's own environment names.

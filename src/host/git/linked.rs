@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::Repository;
 use crate::api::ls::Worktree;
@@ -14,16 +15,16 @@ use crate::host::memo::Memo;
 /// Looks at directories, reading each repository's config once.
 #[derive(Default)]
 pub struct Worktrees {
-    tops: HashMap<OsString, Option<PathBuf>>,
+    tops: Mutex<HashMap<OsString, Option<PathBuf>>>,
 }
 
 impl Worktrees {
     /// The repository and branch of a linked worktree. Submodules and detached heads have none.
-    pub fn at(&mut self, context: &Context, place: &Path) -> Option<Worktree> {
+    pub fn at(&self, context: &Context, place: &Path) -> Option<Worktree> {
         let git_dir = git_dir(place)?;
         let common = common_of(&git_dir)?;
         let top = || Repository::of_common(common).map(|repository| repository.top);
-        let repo = self.tops.entry(common.into()).or_insert_with(top).clone()?;
+        let repo = self.tops.lock().unwrap().entry(common.into()).or_insert_with(top).clone()?;
         Some(Worktree { repo, branch: branch(context, &git_dir)? })
     }
 }

@@ -3,6 +3,8 @@
 mod join;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use crate::api::{Code, Labels, Result, SessionId, Slug, Status};
 use crate::host::claude::account::Account;
@@ -14,7 +16,6 @@ use crate::host::{files, tmux};
 use crate::rules::pane::Pane;
 use crate::rules::settings::Key;
 use crate::rules::slug;
-use std::sync::Arc;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum State {
@@ -125,21 +126,26 @@ impl Sessions {
         Ok(Self::observe_with(context, |_| ())?.0)
     }
 
-    /// Runs `meanwhile` on the running claudes while tmux is still answering.
+    /// Runs `meanwhile` on each running claude, as far as possible while tmux is still answering.
     pub fn observe_with<T: Send>(
         context: &Context,
-        meanwhile: impl FnOnce(&[Claude]) -> T + Send,
-    ) -> Result<(Self, T)> {
+        meanwhile: impl Fn(&Claude) -> T + Sync,
+    ) -> Result<(Self, Vec<T>)> {
+        let (registered, next) = (LazyLock::new(|| registry::registered(context)), AtomicUsize::new(0));
+        let read_some = || -> Vec<_> {
+            let own = std::iter::from_fn(|| registered.get(next.fetch_add(1, Ordering::Relaxed)));
+            let claudes = own.filter_map(|(pid, accounts)| registry::among(accounts, *pid));
+            claudes.map(|claude| (meanwhile(&claude), claude)).collect()
+        };
         // The kernel tends to leave a child on its parent's core, where it would wait for this work to end.
-        // A new thread gets a free core.
-        let (panes, read) = std::thread::scope(|scope| {
-            let reading = scope.spawn(|| {
-                let claudes = registry::live(context);
-                (meanwhile(&claudes), claudes)
-            });
-            (tmux::list_panes(context), reading.join())
+        // A new thread gets a free core. This one joins in once tmux has answered.
+        let (panes, early, late) = std::thread::scope(|scope| {
+            let early = scope.spawn(read_some);
+            let (panes, late) = (tmux::list_panes(context), read_some());
+            (panes, early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), late)
         });
-        let (extra, claudes) = read.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let (extra, mut claudes): (_, Vec<_>) = early.into_iter().chain(late).unzip();
+        claudes.sort_unstable_by_key(|claude| claude.process.pid);
         Ok((join::join(context, panes?, claudes), extra))
     }
 

@@ -1,20 +1,19 @@
 //! The caller's tmux server. Panes are always named by id, since tmux matches names by prefix.
 
+mod listing;
 mod standby;
 
 use std::path::Path;
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
-use self::standby::Route;
+pub use self::listing::list_panes;
 use super::context::Context;
 use super::git::linked;
 use super::process::{self, Process};
-use super::run::{Output, Run};
+use super::run::Run;
 use super::shell;
 use crate::api::{Code, Error, Labels, Result};
 use crate::rules::launch::Handover;
-use crate::rules::pane::{self, Pane};
+use crate::rules::pane::Pane;
 use crate::rules::record::{Seat, Server};
 use crate::rules::settings::Environment;
 use crate::rules::text::{ascii_json, shell_line, shell_path, tmux_argument};
@@ -25,12 +24,6 @@ const LABELS: &str = "@ccs_labels";
 pub const HANDOVER: &str = "@ccs_environment";
 /// The longest labels that go on a command line, of which tmux takes about 16 kB.
 const INLINE_BYTES: usize = 8000;
-
-/// How long a tmux server may take to exit.
-const EXIT_LIMIT: Duration = Duration::from_secs(5);
-
-/// The line after the last pane.
-const END: &str = "\nccs-end-of-panes\n";
 
 const SEAT_FORMAT: &str = "#{pane_id}\t#{pane_pid}\t#{pid}\t#{socket_path}";
 
@@ -91,54 +84,6 @@ pub fn run_on(context: &Context, pane: &Pane, commands: &[&[&str]]) -> Result<St
 /// Runs a script in tmux's own syntax. It has no size limit, and is not seen in the process list.
 pub fn source(context: &Context, script: String) -> Result<String> {
     command(context, &[&["source-file", "-"]])?.input(script).text().map_err(failed)
-}
-
-pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
-    // tmux runs each command only if the one before it has succeeded.
-    const COMMANDS: [&[&str]; 3] = [
-        &["list-panes", "-a", "-F", pane::FORMAT],
-        &["display-message", "-p", "#{pane_tty}"],
-        &["display-message", "-p", END.trim_ascii()],
-    ];
-    static SCRIPT: LazyLock<String> = LazyLock::new(|| COMMANDS.map(shell_line).join(" ; ") + "\n");
-    let began = Instant::now();
-    loop {
-        let route = Route::of(context);
-        let waiting = route.as_ref().and_then(standby::take);
-        let input = if waiting.is_some() { SCRIPT.as_str() } else { "" };
-        let mut client = waiting.map_or_else(|| command(context, &COMMANDS)?.start(), Ok).map_err(failed)?;
-        let output = client.ask(context, input, END).map_err(failed)?;
-        if output.stdout.ends_with(END.as_bytes()) || (output.status.success() && input.is_empty()) {
-            let text = output.text();
-            let terminal = text.lines().nth_back(1).unwrap_or_default();
-            standby::follow(context, client, route, terminal.as_ref());
-            return Ok(pane::parse(&text));
-        }
-        // Whatever became of a client that had been waiting, a new one tells how things are now.
-        if !input.is_empty() {
-            continue;
-        }
-        if has_no_sessions(&output) {
-            return Ok(Vec::new());
-        }
-        // A server that is exiting hangs up for a moment. One of another release may do so for good.
-        if !["server exited", "lost server"].iter().any(|phrase| output.stderr.contains(phrase)) {
-            return Err(failed(output.error()));
-        }
-        if began.elapsed() > EXIT_LIMIT {
-            let hint = "if the server is of another release, set CCS_TMUX_BIN to the tmux that started it, \
-                        or end its server and run `ccs restore --last`";
-            return Err(failed(output.error()).hint(hint));
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
-/// Any other failure must not pass for an empty list, which would make every session look ended.
-fn has_no_sessions(output: &Output) -> bool {
-    ["no server running", "No such file or directory)", "no current target"]
-        .iter()
-        .any(|phrase| output.stderr.contains(phrase))
 }
 
 /// Expands a format for one pane.
