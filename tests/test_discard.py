@@ -191,6 +191,13 @@ def test_a_file_written_meanwhile_keeps_the_worktree(world, step):
     assert world.git(repo, "for-each-ref", "refs/ccs/discarded") == ""
 
 
+def test_of_two_at_once_the_second_says_that_it_is_gone(world):
+    busy_worktree(world, session=False)
+    second = world.paused("discard-named", "discard", "api@fix", "--yes")
+    world.ccs("discard", "api@fix", "--yes").ok()
+    second.finish().fails(1, "just been removed")
+
+
 STEPS = [
     "discard-recorded",
     "discard-ended",

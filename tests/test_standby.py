@@ -6,7 +6,10 @@ import signal
 import pytest
 
 from support import RpcError, alive, until
+from support.mac import linux_only
 from support.processes import read, send_signal
+
+pytestmark = linux_only("/proc")
 
 
 def standing_by(world):

@@ -33,7 +33,7 @@ pub fn result(text: &str) {
     let long = text.replacen('Z', &"aé".repeat(3000), 12);
     let Ok(result @ Value::Object(_)) = serde_json::from_str(&long) else { return };
     let whole = result.to_string();
-    let (shown, notes) = fit::fit(result);
+    let (shown, notes) = fit::fit(&whole);
     assert!(serde_json::from_str::<Value>(&shown).unwrap().is_object());
     assert!(shown == whole || !notes.is_empty() || shown.contains("[ccs left out "));
 }

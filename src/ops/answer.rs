@@ -95,7 +95,7 @@ fn refusal(context: &Context, session: &Session, id: &str) -> Error {
             "it is a subagent's request, which Claude Code lets no hook wait on without hiding it"
         }
         Some(_) => {
-            "ccs's hook does not wait on it; hooks may be off, or the session was started without them"
+            "ccs's hook does not wait on it; hooks may be off, the session may lack them, or the disk was full"
         }
     };
     Code::NotAnswerable

@@ -1,6 +1,7 @@
 //! Clearing away what a killed server left. Each server does it as it exits.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::host::claude::{rest, trust};
@@ -19,14 +20,14 @@ pub fn sweep(context: &Context) {
     let hub = context.place(Key::HubHome);
     let replaced = [Key::TrustFile, Key::LaunchedFile, Key::DismissedFile].map(|key| context.path(key));
     let of_hub = ["state.json", "paused", "CLAUDE.md", ".claude/settings.json"].map(|name| hub.join(name));
-    let is_abandoned = |file: &std::path::Path| {
+    let is_abandoned = |file: &Path| {
         files::modified_ms(file)
             .is_some_and(|written| Duration::from_millis(clock::now_ms().abs_diff(written)) > ABANDONED)
     };
     scripts.filter(|script| is_abandoned(script)).for_each(|script| drop(fs::remove_file(script)));
     // Among these are specs, whose secrets must not outlast their conversations.
-    let folders = files::entries(&context.state_dir()).map(|entry| entry.path()).chain([context.state_dir()]);
-    let of_state = folders.flat_map(|folder| files::unfinished(&folder));
+    // Deeper down lie the user's own files, which `discard` has saved.
+    let of_state = folders(&context.state_dir(), 2).into_iter().flat_map(|folder| files::unfinished(&folder));
     for file in &Vec::from_iter(replaced.into_iter().chain(of_hub).chain(of_state)) {
         // Another server may be about to write one of the same name.
         let temporary = files::temporary(file);
@@ -42,4 +43,11 @@ pub fn sweep(context: &Context) {
     receipts::sweep(context);
     rest::sweep(context);
     notes::sweep(context);
+}
+
+/// A directory, and those below it down to a depth.
+fn folders(top: &Path, depth: usize) -> Vec<PathBuf> {
+    let inside =
+        files::entries(top).filter(|entry| depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    inside.flat_map(|entry| folders(&entry.path(), depth - 1)).chain([top.to_owned()]).collect()
 }

@@ -85,7 +85,14 @@ impl<'a> Finishing<'a> {
     }
 
     pub fn hold(&self) -> Result<Hold> {
-        Hold::take(self.context, &self.checkout.worktree.path)
+        let Worktree { path, git_dir } = &self.checkout.worktree;
+        failpoint::reach(&format!("{}-named", self.ending.verb));
+        let hold = Hold::take(self.context, path)?;
+        if !git_dir.exists() {
+            let message = format!("{} has just been removed by another command", path.display());
+            return Err(Code::NotFound.error(message).hint("`ccs gc` shows what a discard has saved"));
+        }
+        Ok(hold)
     }
 
     fn session<'s>(&self, sessions: &'s Sessions) -> Option<&'s Session> {

@@ -11,6 +11,7 @@ from . import (
     launching,
     listing,
     load,
+    methods,
     pace,
     past,
     steering,
@@ -21,7 +22,7 @@ from . import (
 PARTS = {
     "pace": pace.run,
     "listing": listing.listings,
-    "methods": listing.methods,
+    "methods": methods.run,
     "load": load.run,
     "launching": launching.run,
     "talking": talking.run,
@@ -33,7 +34,7 @@ PARTS = {
     "hosts": fronts.several_hosts,
     "past": past.run,
     "worktrees": worktrees.run,
-    "large": worktrees.large,
+    "large": lambda: (worktrees.large(), forking.large()),
 }
 
 parser = argparse.ArgumentParser(

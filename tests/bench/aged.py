@@ -36,6 +36,9 @@ def times_with(records):
             def run():
                 # A change drops the records whose transcripts have expired.
                 world.write(world.config_dir / "launched", lines + keeper)
+                # A server remembers what files said, and has room for all of the small home's alone.
+                world.kill_server()
+                world.ccs("config").ok()
                 taken = timed(command(world, "ccs", *args))
                 if then:
                     world.ccs(*then).ok()

@@ -5,7 +5,7 @@ import statistics
 
 from support import until
 
-from .measure import command, floor, request, timed
+from .measure import command, floor, timed
 
 NUMBERS = itertools.count()
 
@@ -29,7 +29,7 @@ def life(world):
         items = world.ccs(*words, "--json").json["items"]
         return [item for item in items if (item["slug"], item["action"]) == (name, action)]
 
-    # The CLI would reap every session, so this step is timed through the other three alone.
+    # The CLI would reap every session, so this step is timed through the others alone.
     yield (
         "`reap.apply`",
         "reap.apply",
@@ -49,12 +49,32 @@ def life(world):
     yield "`hub.restart`", "hub.restart", {}, ["hub", "restart"]
 
 
-def ratios(world, rpc, clients):
+def task(world, repo):
+    """As `life`, for a session in a worktree."""
+    name = f"task{next(NUMBERS)}"
+    session = world.new(f"{repo}@{name}")
+    slug, fork, branch = session["slug"], f"{session['slug']}-fork", f"{name}-fork"
+    asks = world.ccs("send", slug, "--wait", "--json", f"RUN touch {world.root}/allowed").json["asks"]
+    allow = {"slug": slug, "id": asks["id"], "allow": True}
+    yield "`answer`", "answer", allow, ["answer", slug, "--id", asks["id"], "--allow"]
+    world.ccs("wait", slug).ok()
+    world.ccs("send", slug, "SLEEP 60").ok()
+    yield "`interrupt`", "interrupt", {"slug": slug}, ["interrupt", slug]
+    world.commit(world.home / session["path"], {f"{name}.txt": "work\n"})
+    yield "`fork`", "fork", {"slug": slug, "branch": branch}, ["fork", slug, f"@{branch}"]
+    yield "`discard.apply`", "discard.apply", {"name": fork}, ["discard", fork, "--yes"]
+    items = world.ccs("gc", "--json").json["items"]
+    (saved,) = [item["id"].removeprefix("discarded:") for item in items if item["kind"] == "discarded"]
+    yield "`discard.undo`", "discard.undo", {"name": saved}, ["discard", "--undo", saved]
+    yield "`merge.apply`", "merge.apply", {"name": slug, "head": "HEAD"}, ["merge", slug, "--yes"]
+    world.ccs("merge", f"{repo}@{branch}", "--into", "main", "--yes").ok()
+
+
+def ratios(world, repo, interfaces):
     """Return {label: {interface: ratio to the floor}}."""
-    ways = {"CLI": None, "socket": lambda method, params: request(rpc, method, **params), **clients}
     taken = {}
-    for _, (way, prepare) in itertools.product(range(3), ways.items()):
-        for label, method, params, words in life(world):
+    for _, (way, prepare) in itertools.product(range(3), {"CLI": None, **interfaces}.items()):
+        for label, method, params, words in itertools.chain(life(world), task(world, repo)):
             base = statistics.median(timed(floor(world)) for _ in range(5))
             if prepare or words:
                 run = prepare(method, params) if prepare else command(world, "ccs", *words)

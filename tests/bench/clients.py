@@ -36,5 +36,29 @@ def typescript(world):
     node.kill()
 
 
+def mcp(world):
+    """As `python`, through `ccs mcp`."""
+    server = world.spawn("ccs", "mcp", stdin=subprocess.PIPE, stderr=None)
+
+    def ask(method, **params):
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+            file=server.stdin,
+            flush=True,
+        )
+        assert '"isError":true' not in server.stdout.readline()[-40:]
+
+    ask(
+        "initialize",
+        protocolVersion="2025-06-18",
+        capabilities={},
+        clientInfo={"name": "bench", "version": "1"},
+    )
+    print(
+        json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True
+    )
+    return lambda method, params: lambda: ask("tools/call", name=method.replace(".", "_"), arguments=params)
+
+
 def completion(world):
     return command(world, "ccs", "completions", "bash", "--line", "ccs attach p", "--word", "p")

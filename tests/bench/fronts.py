@@ -1,11 +1,9 @@
 """The front ends: `top`, `status`, the MCP server, and a list of several machines."""
 
 import contextlib
-import json
 import os
 import select
 import shlex
-import subprocess
 import time
 from fcntl import ioctl
 from struct import pack
@@ -14,6 +12,7 @@ from termios import TIOCSWINSZ
 from support import BIN_DIR, World
 from support.ssh import Host
 
+from . import clients
 from .fleet import give_transcripts, grow, world_of
 from .measure import COMPARISON, command, comparison, floor, medians, ms, request, since, table
 
@@ -43,34 +42,10 @@ def first_frame(world):
     return measure
 
 
-def tools(world):
-    """Return a function that turns a tool call into one that can be timed."""
-    server = world.spawn("ccs", "mcp", stdin=subprocess.PIPE, stderr=None)
-
-    def ask(method, **params):
-        print(
-            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
-            file=server.stdin,
-            flush=True,
-        )
-        assert '"isError":true' not in server.stdout.readline()[-40:]
-
-    ask(
-        "initialize",
-        protocolVersion="2025-06-18",
-        capabilities={},
-        clientInfo={"name": "bench", "version": "1"},
-    )
-    print(
-        json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True
-    )
-    return lambda name, **arguments: lambda: ask("tools/call", name=name, arguments=arguments)
-
-
 def local():
     rows, added = [], []
     with world_of() as world:
-        slug, tool = world.new(world.repo("api"), "--", "hello")["slug"], tools(world)
+        slug, tool = world.new(world.repo("api"), "--", "hello")["slug"], clients.mcp(world)
         for size in SIZES:
             grow(world, size)
             give_transcripts(world)
@@ -81,7 +56,7 @@ def local():
                 rows.append(comparison(call, times[name], "the floor", times["floor"], target))
             rpc = world.rpc()
             for name, params in (("ls", {}), ("read", {"slug": slug})):
-                times = medians({"tool": tool(name, **params), "method": request(rpc, name, **params)}, 50)
+                times = medians({"tool": tool(name, params), "method": request(rpc, name, **params)}, 50)
                 more = times["tool"] - times["method"]
                 added.append([f"`{name}`", size, ms(times["method"]), f"{more:.2f} ms", "1 ms"])
     table("`top` and `status`", COMPARISON, rows)

@@ -54,6 +54,7 @@ class Checker:
             ("no message is lost or doubled", self.messages),
             ("only a caller decides a dialog", self.dialogs),
             ("a session comes back as it was", lambda: self.starts.check(self.ledger.round.went_on)),
+            ("a worktree is set up first", self.set_ups),
             ("no file or commit is gone", self.work),
             ("~/.claude.json is whole", self.trust_file),
             ("nothing foreign is touched", self.foreign),
@@ -115,7 +116,9 @@ class Checker:
             machine.ccs("ls").ok()
             until(lambda: not machine.processes("ccsd"), "the server to exit")
         # A claude that is starting takes its own lock for a moment.
-        yield from lasting(left)
+        for path in lasting(left):
+            yield path
+            path.rmdir() if path.is_dir() else path.unlink()
         yield from lasting(lambda: list(machine.socket.parent.iterdir()))
         yield from machine.tmux("list-buffers", check=False).splitlines()
 
@@ -167,6 +170,15 @@ class Checker:
             if path.name not in ledger.allowed or (path.name, "deny") in ledger.round.answers:
                 yield f"the command of {path.name} ran, though nobody allowed it"
             path.unlink()
+
+    def set_ups(self):
+        machine = self.machine
+        yield from (f"claude started in {place}" for place in machine.take(machine.root / "not-set-up"))
+        marks = [
+            machine.set_up / path.name for path in machine.worktrees() if machine.repos[-1] in path.parents
+        ]
+        ports = Counter(mark.read_text().strip() for mark in marks if mark.exists())
+        yield from (f"{count} worktrees have the port {port}" for port, count in ports.items() if count > 1)
 
     def work(self):
         machine, ledger = self.machine, self.ledger

@@ -38,6 +38,7 @@ class Machine(World):
             # One in ten of the user's files is an ignored one.
             self.write(repo / ".git/info/exclude", "file-*7x\n")
             self.trust(repo)
+        self.add_scripts(self.repos[-1])
         # The user runs claude here by hand, and never asks ccs to adopt it.
         self.foreign = [self.directory(f"foreign-{n}") for n in range(2)]
         self.promoted = self.directory("promoted")
@@ -54,6 +55,17 @@ class Machine(World):
         # A request that is allowed leaves its token here.
         self.approved = self.root / "approved"
         self.approved.mkdir()
+
+    def add_scripts(self, repo):
+        """A worktree of this repository has a file with its port for as long as it is set up."""
+        self.set_up = self.root / "set-up"
+        self.set_up.mkdir()
+        mark = f'{self.set_up}/"${{PWD##*/}}"'
+        for name, line in {"setup": f"echo $CCS_PORT >{mark}", "teardown": f"rm -f {mark}"}.items():
+            self.write(repo / ".ccs" / name, f"#!/bin/sh\n{line}\n").chmod(0o755)
+        self.git(repo, "add", ".ccs")
+        self.git(repo, "commit", "-q", "-m", "Set up")
+        self.ccs("trust", repo).ok()
 
     def add_second_account(self):
         """Some callers' shells choose it, and so does a profile."""

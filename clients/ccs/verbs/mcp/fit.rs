@@ -1,6 +1,10 @@
 //! Making a result small enough for a model's context. Whatever is left out is said.
 
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// About 15,000 tokens of JSON. Claude Code takes 25,000 from one tool.
 pub const BUDGET: usize = 40_000;
@@ -14,35 +18,86 @@ const WHOLE: &str = "asks";
 /// A text is cut no shorter than this. From there on, items go.
 const SHORTEST_TEXT: usize = 2000;
 
-fn size(value: &Value) -> usize {
-    value.to_string().len()
+/// One field of a result. Its JSON stays text, since taking all of it apart would cost more than the call.
+struct Field<'a> {
+    name: &'a str,
+    is_list: bool,
+    /// The items of a list, or else the one value.
+    parts: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Field<'a> {
+    fn of((name, value): (&'a str, &'a RawValue)) -> Self {
+        let items: Option<Vec<&RawValue>> = serde_json::from_str(value.get()).ok();
+        let is_list = items.is_some();
+        let parts = items.unwrap_or(vec![value]).into_iter().map(|part| part.get().into()).collect();
+        Self { name, is_list, parts }
+    }
+
+    /// With its name and punctuation.
+    fn size(&self) -> usize {
+        self.name.len() + 7 + self.parts.iter().map(|part| part.len() + 1).sum::<usize>()
+    }
+
+    fn json(&self) -> String {
+        let (open, close) = if self.is_list { ("[", "]") } else { ("", "") };
+        format!(r#""{}":{open}{}{close}"#, self.name, self.parts.join(","))
+    }
+
+    fn with_texts_cut(&self, longest: usize) -> Field<'_> {
+        let cut = |part: &str| {
+            let mut value = serde_json::from_str(part).ok()?;
+            cut_texts(&mut value, longest);
+            Some(value.to_string().into())
+        };
+        let parts = self.parts.iter().map(|part| {
+            (part.len() > longest && self.name != WHOLE)
+                .then(|| cut(part))
+                .flatten()
+                .unwrap_or(Cow::Borrowed(part.as_ref()))
+        });
+        Field { parts: parts.collect(), ..*self }
+    }
+}
+
+fn size(fields: &[Field]) -> usize {
+    fields.iter().map(Field::size).sum()
+}
+
+fn members(object: &str) -> Option<IndexMap<&str, &RawValue>> {
+    serde_json::from_str(object).ok()
 }
 
 /// The result as JSON, and a sentence for each kind of thing that was left out of it.
-pub fn fit(mut result: Value) -> (String, Vec<String>) {
-    let (whole, mut notes) = (result.to_string(), Vec::new());
-    if whole.len() <= BUDGET {
-        return (whole, notes);
-    }
-    if let Some(Value::Array(rows)) =
-        result.get_mut("sessions").filter(|rows| rows[0].get(BULKY[0]).is_some())
+pub fn fit(result: &str) -> (String, Vec<String>) {
+    let mut notes = Vec::new();
+    let Some(whole) = (result.len() > BUDGET).then(|| members(result)).flatten() else {
+        return (result.to_owned(), notes);
+    };
+    let mut whole: Vec<_> = whole.into_iter().map(Field::of).collect();
+    if let Some(rows) = whole.iter_mut().find(|field| field.name == "sessions")
+        && let Some(slim) = rows.parts.iter().map(|row| without_bulk(row)).collect()
     {
-        for row in rows.iter_mut().filter_map(Value::as_object_mut) {
-            row.retain(|field, value| !BULKY.contains(&field.as_str()) && !value.is_null());
-        }
+        rows.parts = slim;
         notes.push(format!("To save room, the rows are without null fields, {}.", BULKY.join(", ")));
     }
-    let (mut shown, mut longest) = (result.to_string(), BUDGET - SHORTEST_TEXT);
-    while shown.len() > BUDGET {
-        let mut shorter = result.clone();
-        cut_texts(&mut shorter, longest);
-        if longest == SHORTEST_TEXT {
-            notes.extend(drop_items(&mut shorter));
-            return (shorter.to_string(), notes);
-        }
-        (shown, longest) = (shorter.to_string(), (longest / 2).max(SHORTEST_TEXT));
-    }
-    (shown, notes)
+    let halve = |longest: &usize| (*longest > SHORTEST_TEXT).then(|| (longest / 2).max(SHORTEST_TEXT));
+    let cut = |longest| whole.iter().map(|field| field.with_texts_cut(longest)).collect::<Vec<_>>();
+    let lengths =
+        std::iter::once(usize::MAX).chain(std::iter::successors(Some(BUDGET - SHORTEST_TEXT), halve));
+    let shown = lengths.map(cut).find(|fields| size(fields) <= BUDGET).unwrap_or_else(|| {
+        let mut shortest = cut(SHORTEST_TEXT);
+        notes.extend(drop_items(&mut shortest));
+        shortest
+    });
+    (format!("{{{}}}", shown.iter().map(Field::json).collect::<Vec<_>>().join(",")), notes)
+}
+
+/// None if it is no row of a listing.
+fn without_bulk(row: &str) -> Option<Cow<'static, str>> {
+    let mut fields = members(row).filter(|fields| fields.contains_key(BULKY[0]))?;
+    fields.retain(|name, value| !BULKY.contains(name) && value.get() != "null");
+    serde_json::to_string(&fields).ok().map(Cow::Owned)
 }
 
 /// Keeps both ends of each long text, as a reply has its conclusion last.
@@ -63,23 +118,22 @@ fn cut_texts(value: &mut Value, longest: usize) {
 }
 
 /// Shortens the largest lists until the result fits. Each keeps one item at least.
-fn drop_items(result: &mut Value) -> Vec<String> {
-    let (mut excess, mut notes) = (size(result).saturating_sub(BUDGET), Vec::new());
-    let fields = result.as_object_mut().into_iter().flatten();
-    let mut lists: Vec<_> = fields.filter_map(|(name, field)| Some((name, field.as_array_mut()?))).collect();
-    lists.sort_by_cached_key(|(_, items)| std::cmp::Reverse(items.iter().map(size).sum::<usize>()));
-    for (name, items) in lists {
+fn drop_items(fields: &mut [Field]) -> Vec<String> {
+    let (mut excess, mut notes) = (size(fields).saturating_sub(BUDGET), Vec::new());
+    let mut lists: Vec<_> = fields.iter_mut().collect();
+    lists.sort_by_cached_key(|list| std::cmp::Reverse(list.size()));
+    for Field { name, parts, .. } in lists {
         // Turns come oldest first, and the latest matter most.
-        let (count, keeps_last) = (items.len(), name == "turns");
-        while excess > 0 && items.len() > 1 {
-            let gone = items.remove(if keeps_last { 0 } else { items.len() - 1 });
-            excess = excess.saturating_sub(size(&gone) + 1);
+        let (count, keeps_last) = (parts.len(), *name == "turns");
+        while excess > 0 && parts.len() > 1 {
+            let gone = parts.remove(if keeps_last { 0 } else { parts.len() - 1 });
+            excess = excess.saturating_sub(gone.len() + 1);
         }
-        if items.len() < count {
+        if parts.len() < count {
             let end = if keeps_last { "last" } else { "first" };
             notes.push(format!(
                 "Only the {end} {} of {count} {name} fit; narrow the call for the rest.",
-                items.len()
+                parts.len()
             ));
         }
     }
@@ -93,7 +147,8 @@ mod tests {
     use super::*;
 
     fn fitted(result: Value) -> (Value, Vec<String>) {
-        let (text, notes) = fit(result);
+        let (text, notes) = fit(&result.to_string());
+        assert!(text.len() <= BUDGET);
         (serde_json::from_str(&text).unwrap(), notes)
     }
 
@@ -103,7 +158,7 @@ mod tests {
         let (shown, _) = fitted(json!({"reply": text, "asks": {"input": {"command": command}}}));
         let reply = shown["reply"].as_str().unwrap();
         assert!(reply.starts_with("first") && reply.ends_with("last") && reply.contains("ccs left out"));
-        assert!(size(&shown) <= BUDGET && shown["asks"]["input"]["command"] == command);
+        assert!(shown["asks"]["input"]["command"] == command);
     }
 
     #[test]
@@ -113,7 +168,7 @@ mod tests {
         let (shown, notes) = fitted(json!({"sessions": (0..200).map(row).collect::<Value>()}));
         assert_eq!((&shown["sessions"][199], notes.len()), (&json!({"slug": "s199"}), 1));
         let (shown, notes) = fitted(json!({"sessions": (0..9000).map(row).collect::<Value>()}));
-        assert!(size(&shown) <= BUDGET && shown["sessions"][0]["slug"] == "s0");
+        assert!(shown["sessions"][0]["slug"] == "s0");
         assert!(notes[1].contains("of 9000 sessions"));
     }
 
@@ -123,6 +178,6 @@ mod tests {
             (0..100).map(|number| json!({"prompt": number, "reply": "r".repeat(1500)})).collect();
         let (shown, notes) = fitted(json!({"turns": turns}));
         assert_eq!(shown["turns"].as_array().unwrap().last().unwrap()["prompt"], 99);
-        assert!(size(&shown) <= BUDGET && notes[0].starts_with("Only the last"));
+        assert!(notes[0].starts_with("Only the last"));
     }
 }

@@ -18,8 +18,8 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::tools::Offered;
@@ -186,18 +186,17 @@ impl Call {
 /// A failure is a result too, so that the model reads its cause and the next step.
 fn answer(outcome: Result<Box<RawValue>>, warnings: Vec<String>) -> CallToolResult {
     let is_error = outcome.is_err();
-    let mut result = match outcome {
-        // Most results go on as they came, without being taken apart.
-        Ok(result) if warnings.is_empty() && result.get().len() <= fit::BUDGET => {
-            return CallToolResult::success(vec![ContentBlock::text(result.get())]);
+    let with_warnings = |mut result: Value| {
+        if !warnings.is_empty() {
+            result["warnings"] = json!(warnings);
         }
-        Ok(result) => json!(result),
-        Err(error) => failure::as_json(&error),
+        result.to_string()
     };
-    if !warnings.is_empty() {
-        result["warnings"] = json!(warnings);
-    }
-    let (text, notes) = fit::fit(result);
+    let (text, notes) = match outcome {
+        Ok(result) if warnings.is_empty() => fit::fit(result.get()),
+        Ok(result) => fit::fit(&with_warnings(json!(result))),
+        Err(error) => fit::fit(&with_warnings(failure::as_json(&error))),
+    };
     let content = std::iter::once(text).chain(notes).map(ContentBlock::text).collect();
     if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
