@@ -194,7 +194,7 @@ def test_a_file_written_meanwhile_keeps_the_worktree(world, step):
 def test_of_two_at_once_the_second_says_that_it_is_gone(world):
     busy_worktree(world, session=False)
     second = world.paused("discard-named", "discard", "api@fix", "--yes")
-    world.ccs("discard", "api@fix", "--yes").ok()
+    world.ccs("discard", "api@fix", "--yes", env={"CCS_SOCKET": world.root / "run/other.sock"}).ok()
     second.finish().fails(1, "just been removed")
 
 
@@ -339,3 +339,31 @@ def test_a_random_worktree_comes_back_as_it_was_or_is_refused(world, seed):
             world.run("sh", "-c", result.out.splitlines()[-1]).ok()
         assert state(world, path) == before, done
     assert outside.read_text() == "not the worktree's"
+
+
+def half_undone(world):
+    repo, path = busy_worktree(world, session=False)
+    name = world.ccs("discard", "api@fix", "--yes", "--json").ok().json["name"]
+    assert world.ccs("discard", "--undo", name, env={"CCS_FAILPOINT": "undo-filled"}).code == 1
+    return path, lambda: world.ccs("discard", "--undo", name)
+
+
+@pytest.mark.parametrize("name", ["a", "b", ".env"])
+def test_a_repeated_undo_overwrites_nothing_that_was_written_since(world, name):
+    path, undo = half_undone(world)
+    (path / name).unlink(missing_ok=True)
+    world.write(path / name, "an hour's work")
+    undo().fails(1, f"{name} was changed since")
+    (path / name).rename(world.home / "aside")
+    world.write(path / "staged-since", "more")
+    world.git(path, "add", "staged-since")
+    undo().ok()
+    assert (world.home / "aside").read_text() == "an hour's work"
+    assert (path / "staged-since").read_text() == "more" and (path / ".env").read_text() == SECRET
+
+
+def test_a_repeated_undo_takes_back_no_commit(world):
+    path, undo = half_undone(world)
+    world.commit(path, {"later": "work"})
+    undo().fails(1, "HEAD has moved")
+    assert (path / "later").read_text() == "work"

@@ -263,3 +263,26 @@ def test_restore_takes_a_directory_below_the_sessions(world):
     (below := world.home / session["path"] / "src").mkdir()
     world.ccs("restore", ".", "--yes", cwd=below).ok()
     assert world.ls()["api--fix"]["sessionId"] == session["sessionId"]
+
+
+def test_work_that_git_does_not_see_is_named(world):
+    world.repo("api", {"conf": "plain\n"})
+    path = world.home / world.new("api@fix")["path"]
+    world.repo(path / "vendor/lib")
+    world.write(path / "fresh/file")
+    world.git(path / "fresh", "init", "-q")
+    world.git(path, "update-index", "--assume-unchanged", "conf")
+    world.write(path / "conf", "edited\n")
+    world.write(path / "notes")
+    forked = world.ccs("fork", "api--fix", "@other").ok()
+    assert all(name in forked.err for name in ("conf", "fresh", "vendor/lib"))
+    assert world.git(forked.json["path"], "status", "--short") == "?? notes"
+
+
+def test_a_file_that_goes_while_the_work_is_copied_stops_no_fork(world):
+    repo = world.repo("api")
+    path = world.home / world.new("api@fix")["path"]
+    world.git(repo, "config", "filter.tidy.clean", "rm -f z-passing; cat")
+    world.write(repo / ".git/info/attributes", "a-notes filter=tidy\n")
+    world.write(path / "a-notes"), world.write(path / "z-passing")
+    assert world.git(fork(world, "api--fix", "@other")["path"], "status", "--short") == "?? a-notes"

@@ -182,6 +182,12 @@ def test_the_list_has_the_others_while_one_host_hangs_and_one_is_old(world, add_
     assert world.new("old:more")["slug"] == "more"
     for verb in ("wait old:web", "gc --host old", "reap --host old", "restore --host old", "kill old:more"):
         world.ccs(*verb.split()).ok()
+    scratch = world.new("--tmp", "--host", "old")["slug"]
+    world.ccs("promote", f"old:{scratch}", "kept").fails(2, "means nothing on old")
+    assert "is now kept" in world.ccs("promote", f"old:{scratch}", "old:~/kept").ok().out
+    assert (old.world.home / "kept").is_dir()
+    world.terminal("ccs", "new", "old:web", "--attach")
+    until(lambda: old.world.ls()["web"]["attached"], "a viewer")
     assert world.ccs("version", "--host", "old").ok().out == "0.1.0+237a277\n"
     assert old.world.messages() == ["hello"]
 

@@ -342,3 +342,56 @@ def test_a_random_merge_gives_gits_tree_or_changes_nothing(world, seed):
         else:
             assert (state(world, repo), state(world, path)) == before, result
     assert merged or seed > 3
+
+
+def with_a_commit(world, branch, *options):
+    path = world.home / world.new(f"api@{branch}", *options)["path"]
+    world.commit(path, {branch: "work\n"})
+    return path
+
+
+@pytest.mark.parametrize("has_crashed", [False, True])
+def test_the_lock_of_the_users_own_git_is_left_alone(world, has_crashed):
+    repo, gate = world.repo("api"), world.root / "gate"
+    with_a_commit(world, "x")
+    slow = world.script("slow", f"until [ -e {gate} ]; do sleep 0.05; done; cat")
+    world.git(repo, "config", "filter.slow.clean", slow)
+    world.write(repo / ".git/info/attributes", "*.big filter=slow\n")
+    world.write(repo / "mine.big")
+    merge = ["merge", "api--x", "--yes"]
+    if has_crashed:
+        assert world.ccs(*merge, env={"CCS_FAILPOINT": "merge-noted"}).code == 1
+    finish = (lambda: world.ccs(*merge)) if has_crashed else world.paused("merge-noted", *merge).finish
+    adding = world.spawn("git", "add", "mine.big", cwd=repo)
+    until((repo / ".git/index.lock").exists)
+    finish().fails(1, "under way")
+    gate.touch()
+    world.finish(adding).ok()
+
+
+def test_a_checkout_that_has_left_the_base_gets_no_merge(world):
+    repo = world.repo("api")
+    with_a_commit(world, "x")
+    paused = world.paused("merge-noted", "merge", "api--x", "--yes")
+    world.git(repo, "switch", "-q", "-c", "mine")
+    paused.finish().fails(1, "just left main")
+    assert not (repo / "x").exists()
+
+
+def test_after_a_crash_another_merge_takes_back_nothing(world):
+    repo = world.repo("api")
+    with_a_commit(world, "x"), with_a_commit(world, "y")
+    assert world.ccs("merge", "api--x", "--yes", env={"CCS_FAILPOINT": "merge-noted"}).code == 1
+    world.git(repo, "merge", "--squash", "x")
+    world.ccs("merge", "api--y", "--yes").fails(1, "unfinished merge")
+    world.git(repo, "commit", "-q", "-m", "By hand")
+    world.ccs("merge", "api--y", "--yes").ok()
+    assert (repo / "x").exists() and (repo / "y").exists()
+
+
+def test_a_branch_follows_its_base_into_whichever_that_was_merged(world):
+    repo = world.repo("api")
+    world.git(repo, "branch", "release")
+    with_a_commit(world, "a"), with_a_commit(world, "b", "--base", "a")
+    world.ccs("merge", "api--a", "--into", "release", "--yes").ok()
+    assert world.ccs("merge", "api--b", "--json").ok().json["into"] == "release"

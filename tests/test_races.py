@@ -106,9 +106,13 @@ def test_a_half_written_spec_goes_with_its_secrets(world):
     args = ["new", world.directory("web"), "--env", "TOKEN=secret"]
     assert world.ccs(*args, env={"CCS_FAILPOINT": "replace"}).code == 1
     [leftover] = world.home.glob(".local/state/ccs/specs/.*.ccs-tmp")
-    os.utime(leftover, (time.time() - 3600,) * 2)
+    saved = world.home / ".local/state/ccs/discarded/api--fix"
+    note, users = world.write(saved / ".note.json.ccs-tmp"), world.write(saved / "files/.mine.ccs-tmp")
+    for path in (leftover, note, users):
+        os.utime(path, (time.time() - 3600,) * 2)
     world.ccs("ls", env={"CCS_SERVER_IDLE_MS": 1}).ok()
-    until(lambda: not leftover.exists(), "the leftover to go")
+    until(lambda: not (leftover.exists() or note.exists() or world.processes("ccsd")), "the leftovers to go")
+    assert users.exists()
 
 
 def test_a_caller_whose_process_group_lies_outside_its_container_is_served(world):
@@ -131,3 +135,23 @@ def test_an_unused_session_keeps_its_options_while_its_pane_is_replaced(world):
         world.ccs("label", "web", "a=b").ok()
     world.ccs("send", "api", "--wait", "hello").ok()
     assert world.launches()[-1]["env"]["TOKEN"] == "secret"
+
+
+def test_an_unused_session_keeps_its_options_if_its_sleep_was_never_recorded(world):
+    world.new(world.directory("api"), "--permission-mode", "plan")
+    until(lambda: world.ccs("reap", "--idle", "1ms", "--yes", env={"CCS_FAILPOINT": "launch-started"}).code)
+    until(lambda: world.ls()["api"]["status"] == "asleep")
+    world.new(world.directory("web"))
+    world.ccs("send", "api", "hello").ok()
+    assert "plan" in " ".join(world.launches()[-1]["argv"])
+
+
+def test_no_session_comes_back_in_a_worktree_that_is_being_removed(world):
+    repo = world.repo("api")
+    world.new("api@fix")
+    world.talk("api--fix", "hello")
+    world.reboot()
+    assert world.ccs("discard", "api@fix", "--yes", env={"CCS_FAILPOINT": "gc-set-aside"}).code == 1
+    [aside] = repo.glob(".worktrees/.ccs-removing-*")
+    assert world.ccs("restore", "--last", "--json").json["ready"] == []
+    world.ccs("new", aside).fails(1, "removal has begun")

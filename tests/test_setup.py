@@ -323,3 +323,27 @@ def test_teardown_may_end_what_setup_started_and_nothing_else_is_passed_over(wor
     world.ccs("trust", repo).ok()
     world.ccs("gc", "api@a", "--yes").ok()
     assert not alive(pid) and not place.exists()
+
+
+def test_a_teardown_gets_the_name_that_its_set_up_got(world):
+    note = 'echo "{} [$CCS_BRANCH]" >>~/names'
+    approved(world, setup=note.format("up"), teardown=note.format("down"))
+    for branch, change in {"a": ["branch", "-m", "renamed"], "b": ["checkout", "-q", "--detach"]}.items():
+        world.git(world.new(f"api@{branch}")["path"], *change)
+        world.ccs("discard", f"api--{branch}", "--yes").ok()
+    assert (world.home / "names").read_text() == "up [a]\ndown [a]\nup [b]\ndown [b]\n"
+
+
+def test_a_bare_repository_keeps_its_scripts_while_no_checkout_is_on_its_main_branch(world):
+    origin, top = world.repo(world.home / "origin"), world.home / "work/shop"
+    for name in ("setup", "teardown"):
+        script(world, origin, name, f'echo "{name} $CCS_BRANCH" >>~/names')
+    world.commit(origin)
+    world.git(origin, "clone", "-q", "--bare", ".", top / ".bare")
+    world.git(top / ".bare", "worktree", "add", "-q", top / "main", "main")
+    world.ccs("trust", top).ok()
+    world.git(top / "main", "switch", "-q", "-c", "mine")
+    script(world, top / "main", "setup", "echo edited >>~/names")
+    world.new(".@a", cwd=top / "main")
+    world.ccs("discard", "shop--a", "--yes").ok()
+    assert (world.home / "names").read_text() == "setup a\nteardown a\n"

@@ -82,3 +82,20 @@ def test_a_compaction_that_a_message_sets_off(real):
         assert reply(real, text) == f"echo: {text}"
     until(lambda: prompts(real) == ["first", "second", "third"], lambda: prompts(real))
     assert any(line.get("subtype") == "compact_boundary" for line in real.transcript(session["sessionId"]))
+
+
+@pytest.mark.parametrize(
+    ("twice", "undone", "left"),
+    [(False, "second", ["first"]), (True, "again", ["first"]), (False, "first", [])],
+)
+def test_a_fork_is_without_what_was_undone(real, twice, undone, left):
+    start(real)
+    for text in ("first", "second", "third"):
+        real.talk("api", text)
+    if twice:
+        rewind(real, "second")
+        real.talk("api", "again")
+    rewind(real, undone)
+    forked = real.ccs("fork", "api", "--tmp", "--", "other way").ok().json
+    real.ccs("wait", forked["slug"]).ok()
+    assert real.prompts()[-1]["history"] == [*left, "other way"]

@@ -62,7 +62,8 @@ fn answers(Request { tool_name, tool_input, .. }: &Request) -> Vec<Given> {
 /// The request on the other machine that an answer names.
 fn elsewhere(context: &Context, (params, host): &Given) -> Option<(Asks, String)> {
     let given = host.as_deref().map(Host::new).transpose().ok()?;
-    let host = hosts::choose(given.as_ref(), &machine::known(context).ok()?, &[&params.slug]).ok()??;
+    let host =
+        hosts::choose(given.as_ref(), &machine::known(context).ok()?, &[&params.slug], None).ok()??;
     let machine = Machine::other(context, host).ok()?;
     let read = ReadParams { slug: params.slug.clone(), turns: None, screen: false, peek: false };
     let reading = Client::impatient(&machine).ok()?.call(read).ok()?;

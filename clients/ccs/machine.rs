@@ -60,12 +60,15 @@ pub fn choose(mut arguments: &ArgMatches, words: &[OsString]) -> Result<()> {
     let values = |id: &&str| arguments.try_get_raw(id).ok().flatten();
     let names: Vec<_> =
         hosts::NAMING.iter().filter_map(values).flatten().filter_map(|name| name.to_str()).collect();
+    let directory = values(&hosts::DIRECTORY).and_then(|mut given| given.next()?.to_str());
     // Most commands are for this machine, and need not read the config file to tell.
-    if given.is_none() && !names.iter().any(|name| name.contains(':')) {
+    if given.is_none() && !names.iter().chain(&directory).any(|name| name.contains(':')) {
         return Ok(());
     }
     let context = Context::local();
-    let Some(host) = hosts::choose(given.as_ref(), &known(&context)?, &names)? else { return Ok(()) };
+    let Some(host) = hosts::choose(given.as_ref(), &known(&context)?, &names, directory)? else {
+        return Ok(());
+    };
     if hosts::is_for_own_machine(verb) {
         return Err(Code::Usage
             .error(format!("`ccs {verb}` works only on the machine where it runs"))

@@ -4,6 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::api::{Code, Result};
 
+/// These hold back what such a server never does.
+const IDLE_THERE: [&str; 2] = ["leaveSetup", "leaveScripts"];
+
 /// The parameters without the unused ones that the server's OpenRPC `document` lacks. None if it lacks none.
 pub fn adapted(
     document: &Value,
@@ -21,7 +24,9 @@ pub fn adapted(
     let known = &document["methods"][position]["params"];
     let unknown: Vec<_> = params.keys().filter(|name| named(known, name).is_none()).cloned().collect();
     for name in &unknown {
-        if params.shift_remove(name).is_some_and(|value| is_used(&value)) {
+        if params.shift_remove(name).is_some_and(|value| is_used(&value))
+            && !IDLE_THERE.contains(&name.as_str())
+        {
             return Err(lacking(format!("`{name}` for `{method}`")));
         }
     }

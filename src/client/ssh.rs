@@ -12,7 +12,7 @@ use crate::api::hello::HelloParams;
 use crate::api::{Code, Error, Method, Result};
 use crate::host::context::{Caller, Context};
 use crate::host::socket;
-use crate::rules::hosts::{Host, NAMING};
+use crate::rules::hosts::{DIRECTORY, Host, NAMING};
 use crate::rules::settings::Key;
 use crate::rules::slug;
 use crate::rules::text::shell_line;
@@ -124,7 +124,9 @@ fn control_path(context: &Context, host: &Host) -> Option<String> {
 
 /// The parameters as the host itself would write them, with `slug` for `host:slug`.
 pub fn unprefixed(host: &Host, mut params: Map<String, Value>) -> Map<String, Value> {
-    for (_, value) in params.iter_mut().filter(|(name, _)| NAMING.contains(&name.as_str())) {
+    for (_, value) in
+        params.iter_mut().filter(|(name, _)| NAMING.contains(&name.as_str()) || *name == DIRECTORY)
+    {
         let names =
             if let Value::Array(names) = value { names.as_mut_slice() } else { std::slice::from_mut(value) };
         for name in names {

@@ -37,6 +37,11 @@ impl Moment {
         Ok(Self(file.take(length)))
     }
 
+    /// The same, as it was at an earlier length.
+    pub fn up_to(self, length: u64) -> Self {
+        Self(self.0.into_inner().take(length))
+    }
+
     /// Makes it the origin of a conversation.
     pub fn keep(mut self, context: &Context, id: &SessionId) -> Result<()> {
         let (directory, file) = (directory(context), file(context, id));

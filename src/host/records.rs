@@ -1,7 +1,8 @@
 //! The launched file and the dismissed file.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,11 +14,10 @@ use super::context::Context;
 use super::lock::Lock;
 use super::pending;
 use super::specs;
-use super::{clock, files, process};
+use super::{clock, files, git, process, tmux};
 use crate::api::{Result, SessionId};
 use crate::rules::record::{self, Fate, Record, Seat, Server};
 use crate::rules::settings::Key;
-use std::os::unix::fs::MetadataExt;
 
 /// How far the start time of a process may lie before the truth.
 const CLOCK_STEP_MS: u64 = 20;
@@ -63,7 +63,9 @@ pub fn renamed(record: &Record) -> Option<PathBuf> {
     let below = record.path.strip_prefix(gone).ok()?;
     let candidates = files::entries(gone.parent()?)
         .map(|entry| entry.path().join(below).components().collect::<PathBuf>());
-    candidates.into_iter().find(|candidate| identity(candidate) == Some(known))
+    candidates
+        .into_iter()
+        .find(|candidate| identity(candidate) == Some(known) && !git::is_being_removed(candidate))
 }
 
 /// The directory of a conversation, which for one that went down need not be the recorded one: `/cd` and
@@ -111,13 +113,29 @@ pub fn claim_name(id: &SessionId) -> String {
 pub fn update(context: &Context, change: impl FnOnce(&mut Vec<Record>)) -> Result<()> {
     rewrite(context, Key::LaunchedFile, |records| {
         change(records);
-        for record in records.iter_mut().filter(|record| record.fate == Some(Fate::Running)) {
-            // Its pane was closed through plain tmux, so it will not have gone down with the server.
-            if record.seat.as_ref().is_some_and(|seat| !is_taken(seat) && is_alive(&seat.server)) {
-                record.fate = Some(Fate::Exited);
-            }
-        }
+        follow_panes(context, records);
     })
+}
+
+/// Deals with each open conversation whose pane's process has gone while its tmux server lives.
+fn follow_panes(context: &Context, records: &mut [Record]) {
+    let mut listings = HashMap::new();
+    for record in records.iter_mut().filter(|record| record.is_open()) {
+        let Some(seat) = record.seat.as_mut().filter(|seat| !is_taken(seat) && is_alive(&seat.server)) else {
+            continue;
+        };
+        let panes = listings.entry(seat.server.pid).or_insert_with(|| tmux::panes_of(context, &seat.server));
+        let own = panes.iter().find(|pane| pane.launch.as_ref().is_some_and(|(_, id)| *id == record.id));
+        match own.and_then(|pane| Some((pane, process::Process::get(pane.pid?)?))) {
+            // It was started again, and a crash or a full disk kept that from being recorded.
+            Some((pane, process)) => {
+                (seat.pane, seat.pid, seat.start) = (pane.id.clone(), process.pid, process.start)
+            }
+            // Its pane was closed through plain tmux, so it will not have gone down with the server.
+            None if record.fate == Some(Fate::Running) => record.fate = Some(Fate::Exited),
+            None => {}
+        }
+    }
 }
 
 /// Notes that the user has closed the pane whose process this is.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::api::fork::ForkParams;
 use crate::api::new::Launched;
 use crate::api::{Code, Result, SessionId};
-use crate::host::claude::transcript;
+use crate::host::claude::{branch, transcript};
 use crate::host::context::Context;
 use crate::host::forks::{self, Moment};
 use crate::host::git::{Repository, Worktree};
@@ -39,7 +39,8 @@ pub fn run(context: &Context, params: ForkParams) -> Result<Launched> {
     recipe.options.labels.extend(params.labels);
     target::check_labels(&recipe.options.labels)?;
     recipe.program(context)?;
-    let moment = history(context, parent, id, from)?.as_deref().map(Moment::of).transpose()?;
+    let moment =
+        history(context, parent, id, from)?.map(|file| moment(context, parent, &file)).transpose()?.flatten();
 
     let (target, checkout) = match &params.branch {
         Some(branch) => beside(context, from, branch).map(|(target, checkout)| (target, Some(checkout)))?,
@@ -117,6 +118,17 @@ fn history(context: &Context, parent: &Session, id: &SessionId, place: &Path) ->
     let start =
         spec::start_for(context, place, id, records::find(context, id)?.is_some_and(|record| record.used))?;
     Ok(if start == Start::Fresh { forks::origin(context, id) } else { file.or_else(find) })
+}
+
+/// The conversation as the parent has it now, without what `/rewind` has undone. None if that is all of it.
+fn moment(context: &Context, parent: &Session, file: &Path) -> Result<Option<Moment>> {
+    let whole = Moment::of(file)?;
+    let undone = parent.entry().map_or(0, |entry| branch::undone_turns(context, &parent.pane, entry, file));
+    Ok(match branch::length_before(file, undone) {
+        Some(0) => None,
+        Some(length) => Some(whole.up_to(length)),
+        None => Some(whole),
+    })
 }
 
 /// The worktree of a new branch in the parent's repository, and the parent's checkout.

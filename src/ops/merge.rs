@@ -9,6 +9,7 @@ use crate::rules::stake::MERGE;
 use crate::rules::target::check_argument;
 use crate::session::finishing::Finishing;
 use crate::session::target::Checkout;
+use crate::worktree::branches::Created;
 use crate::worktree::judge::Purpose;
 use crate::worktree::merge::{Merge, Merging};
 
@@ -27,13 +28,14 @@ pub fn apply(context: &Context, params: MergeApplyParams) -> Result<Merged> {
     message.as_deref().map(|message| check_argument("message", message)).transpose()?;
     let finishing = Finishing::named(context, &name, "merge", MERGE)?;
     let (Checkout { repository, worktree }, hold) = (&finishing.checkout, finishing.hold()?);
-    let merging = Merging::begin(context, repository)?;
+    let merging = Merging::begin(context, repository, worktree)?;
     let sessions = finishing.observe()?;
     let merge = Merge::plan(context, repository, worktree, into.as_deref(), squash)?;
     if head != "HEAD" && head != merge.head {
         let message = format!("{} has moved since the plan, and was not merged", merge.branch);
         return Err(Code::BranchMoved.error(message).hint("look at it again with `ccs diff`"));
     }
+    let created = into.is_some().then(|| Created::read(context, repository)).transpose()?;
     let commit = merging.run(&merge, message.as_deref())?;
     drop(merging);
     failpoint::reach("merge-done");
@@ -44,6 +46,9 @@ pub fn apply(context: &Context, params: MergeApplyParams) -> Result<Merged> {
         true => Ok(Disposal::changed().on(item.clone())),
         false => finishing.finish(hold, Purpose::Merged(merge.how), item.clone()).map(|(item, _)| item),
     };
+    if let Some(created) = created.filter(|_| finished.as_ref().is_ok_and(|item| item.deletes_branch)) {
+        context.or_warn(merge.hand_down(context, repository, &created));
+    }
     let worktree = Disposal::collected(item, finished);
     Ok(Merged {
         into: merge.into,

@@ -7,6 +7,9 @@ use crate::api::{Code, Result};
 /// The arguments and parameters that name a session or a place, and so may begin with `host:`.
 pub const NAMING: [&str; 6] = ["slug", "slugs", "name", "names", "target", "within"];
 
+/// The one that names a path which is yet to be. It may begin with `host:` too.
+pub const DIRECTORY: &str = "directory";
+
 /// The verbs that do their work in the command itself, and so cannot be sent to another machine.
 const OWN_MACHINE_ONLY: [&str; 6] = ["units", "hub agent", "skill", "completions", "man", "hook"];
 
@@ -96,21 +99,29 @@ pub fn is_for_own_machine(line: &str) -> bool {
 
 /// The one machine that a command is for; None for this one. Only a `known` or the `given` host is read as a
 /// prefix, since a path may hold a colon too.
-pub fn choose(given: Option<&Host>, known: &[Host], names: &[&str]) -> Result<Option<Host>> {
+pub fn choose(
+    given: Option<&Host>,
+    known: &[Host],
+    names: &[&str],
+    directory: Option<&str>,
+) -> Result<Option<Host>> {
     let owner = |name: &str| given.into_iter().chain(known).find(|host| host.strip(name).is_some()).or(given);
     // `@branch` is in the repository of the name beside it.
     let mut owners = names.iter().filter(|name| !name.starts_with('@')).map(|name| owner(name));
     let chosen = given.or_else(|| owners.clone().next().flatten());
-    if owners.any(|owner| owner != chosen) {
+    let of_directory = directory.and_then(owner);
+    if owners.any(|owner| owner != chosen) || of_directory.is_some_and(|owner| Some(owner) != chosen) {
         return Err(Code::Usage.error("that names more than one machine").hint("run one command for each"));
     }
     let Some(host) = chosen else { return Ok(None) };
     // Over there, these would start from the home directory, which nobody means.
-    let is_relative = |name: &&&str| {
-        let name = host.strip(name).unwrap_or(name);
-        matches!(name.split(['/', '@']).next(), Some("." | ".."))
+    let is_branch = |name: &&str| host.strip(name).unwrap_or(name).starts_with('@');
+    let is_relative = |name: &&str| {
+        let first = host.strip(name).unwrap_or(name).split(['/', '@']).next();
+        matches!(first, Some("." | "..")) || names.iter().all(is_branch)
     };
-    match names.iter().find(is_relative) {
+    let directory = directory.filter(|path| !host.strip(path).unwrap_or(path).starts_with(['/', '~']));
+    match names.iter().copied().find(is_relative).or(directory) {
         Some(name) => Err(Code::Usage
             .error(format!("{name} starts from a directory of this machine, and means nothing on {host}"))
             .hint("give a repository's name, or its path there, such as '~/code/api' in quotes")),
@@ -152,10 +163,32 @@ mod tests {
             ("a", ".", None),
             ("", "a:../x", None),
             ("a", ".@fix", None),
+            ("a", "@fix", None),
+            ("", "a:@fix", None),
         ] {
             let names: Vec<_> = names.split_whitespace().collect();
-            let found = choose(Host::new(given).ok().as_ref(), &known, &names).ok();
+            let found = choose(Host::new(given).ok().as_ref(), &known, &names, None).ok();
             assert_eq!(found, chosen.map(|host| Host::new(host).ok()), "{given} {names:?}");
+        }
+    }
+
+    #[test]
+    fn a_directory_is_on_the_machine_of_its_session() {
+        let known = Host::list("a,b").unwrap();
+        for (slug, directory, is_taken) in [
+            ("a:tmp", "~/x", true),
+            ("a:tmp", "a:/x", true),
+            ("tmp", "odd:x", true),
+            ("a:tmp", "./x", false),
+            ("a:tmp", "x", false),
+            ("a:tmp", "b:/x", false),
+            ("tmp", "a:/x", false),
+        ] {
+            assert_eq!(
+                choose(None, &known, &[slug], Some(directory)).is_ok(),
+                is_taken,
+                "{slug} {directory}"
+            );
         }
     }
 

@@ -114,7 +114,8 @@ impl Discarded {
         name: &str,
         apart: &Apart,
     ) -> Result<()> {
-        let commit = snapshot::save(context, worktree, &format!("ccs discard: {}", worktree.path.display()))?;
+        let commit =
+            snapshot::save(context, worktree, &format!("ccs discard: {}", worktree.path.display()), &[])?;
         let head = repository.commits(context, &[format!("{commit}^")])?.remove(0).unwrap_or_default();
         repository.git(context, &["update-ref", &reference(name), &commit, ""])?.text()?;
         failpoint::reach("discard-referenced");

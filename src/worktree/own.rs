@@ -9,7 +9,7 @@ use super::walk::Time;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::files;
-use crate::host::git::{Repository, WORKTREES, Worktree};
+use crate::host::git::{REMOVING, Repository, WORKTREES, Worktree};
 
 const MARK: &str = "ccs-made";
 
@@ -52,7 +52,7 @@ pub fn home(repository: &Repository) -> PathBuf {
 /// Where a worktree's directory lies while it is being deleted.
 pub fn aside(worktree: &Worktree) -> PathBuf {
     let name = worktree.git_dir.file_name().unwrap_or_default();
-    worktree.path.with_file_name(format!(".ccs-removing-{}", name.display()))
+    worktree.path.with_file_name(format!("{REMOVING}{}", name.display()))
 }
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
+use super::own::Mark;
 use super::ports;
 use crate::api::scripts::Script;
 use crate::api::{Code, Error, Result};
@@ -32,7 +33,11 @@ fn approved_copy(context: &Context, repository: &Repository, name: &str) -> Path
 
 /// Where the script is, if the repository has one. It never comes from the branch that is being checked out.
 pub fn path(context: &Context, repository: &Repository, name: &str) -> Option<PathBuf> {
-    let path = repository.main_checkout(context)?.join(".ccs").join(name);
+    // A bare repository has none while no checkout is on its main branch. What was approved then stands in.
+    let Some(main) = repository.main_checkout(context) else {
+        return Some(approved_copy(context, repository, name)).filter(|copy| copy.is_file());
+    };
+    let path = main.join(".ccs").join(name);
     let file = path.metadata().ok().filter(fs::Metadata::is_file)?;
     if file.permissions().mode() & 0o111 == 0 {
         context.warn(format!(
@@ -111,7 +116,7 @@ pub fn command(
     Ok(Some(vec![
         "/usr/bin/env".to_owned(),
         format!("{REPO}={}", main.display()),
-        format!("{BRANCH}={}", worktree.home_branch(context).unwrap_or_default()),
+        format!("{BRANCH}={}", name_of(context, worktree)),
         format!("{PORT}={}", ports::ensure(context, worktree)?),
         // A shell also runs a file that has no `#!` line.
         "/bin/sh".to_owned(),
@@ -119,4 +124,11 @@ pub fn command(
         r#"exec "$0""#.to_owned(),
         copy.to_string_lossy().into_owned(),
     ]))
+}
+
+/// The branch that a worktree was made for. Its teardown must get the name that its set-up got, whatever has
+/// become of the branch since, and never an empty one, which would turn `rm -r "db/$CCS_BRANCH"` on all.
+fn name_of(context: &Context, worktree: &Worktree) -> String {
+    let made_for = Mark::read(worktree).map(|mark| mark.branch).filter(|branch| !branch.is_empty());
+    made_for.or_else(|| worktree.home_branch(context)).unwrap_or_else(|| base_name(&worktree.path).to_owned())
 }

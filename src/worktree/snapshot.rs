@@ -3,15 +3,19 @@
 //! The commit has the shape of a stash, so `git stash apply` takes it too: its tree is the files, new ones
 //! included, and its parents are HEAD and a commit of the index. Ignored files are never in it.
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use super::index::Index;
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::git::{self, Worktree};
 
+const ATTEMPTS: usize = 5;
+
 /// Returns the commit, which no ref holds yet. The checkout and its index stay as they are.
-pub fn save(context: &Context, worktree: &Worktree, message: &str) -> Result<String> {
+/// New files below the paths `without` stay out of it.
+pub fn save(context: &Context, worktree: &Worktree, message: &str, without: &[PathBuf]) -> Result<String> {
     let index = Index::copy(worktree)?;
     let git = |arguments: &[&str]| -> Result<String> {
         let mut run = index.git(context, arguments)?;
@@ -25,7 +29,22 @@ pub fn save(context: &Context, worktree: &Worktree, message: &str) -> Result<Str
     };
     let staged =
         git(&["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "The index", &git(&["write-tree"])?])?;
-    git(&["-c", "core.fsmonitor=", "add", "--all", "--sparse"])?;
+    let add = || {
+        let excluded =
+            without.iter().map(|path| OsString::from_iter([":(exclude,literal)".as_ref(), path.as_os_str()]));
+        index
+            .git(context, &["-c", "core.fsmonitor=", "add", "--all", "--sparse", "--", "."])?
+            .args(excluded)
+            .output()
+    };
+    // git gives up at a file that has gone between being listed and being read, as in a checkout that is in use.
+    let mut added = add()?;
+    for _ in 1..ATTEMPTS {
+        if !added.status.success() {
+            added = add()?;
+        }
+    }
+    added.succeeded()?;
     git(&["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-p", &staged, "-m", message, &git(&["write-tree"])?])
 }
 

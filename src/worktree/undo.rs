@@ -3,6 +3,7 @@
 use anyhow::Context as _;
 
 use super::discarded::{Discarded, reference};
+use super::make::resume::{Work, resume};
 use super::make::steps::{self, Intent};
 use super::own::Mark;
 use super::{snapshot, walk};
@@ -36,6 +37,7 @@ impl Discarded {
         };
         git::outwait(context, path)?;
         let _lock = super::lock(context, repository)?;
+        let (saved, kept) = (reference(name), self.files());
         let worktree = match repository.linked_at(path) {
             Some(there)
                 if Mark::read(&there).is_some_and(|mark| mark.undoes == undoes)
@@ -45,14 +47,13 @@ impl Discarded {
             }
             Some(there)
                 if Intent::read(&there).is_some_and(|intent| intent.undoes == undoes)
-                    && steps::resume(context, &there, None)? =>
+                    && resume(context, &there, Some(Work { commit: &saved, copies: Some(&kept) }))? =>
             {
                 there
             }
             _ => self.check_out(context, repository, &intent)?,
         };
-        snapshot::restore(context, path, &reference(name))?;
-        let kept = self.files();
+        snapshot::restore(context, path, &saved)?;
         for entry in files::entries(&kept) {
             walk::copy_over(&entry.path(), &path.join(entry.file_name()))
                 .with_context(|| format!("cannot copy {} back", entry.path().display()))?;

@@ -28,11 +28,12 @@ pub struct Args {
 }
 
 pub fn run(Args { slug, directory, project, json }: Args) -> Result<u8> {
-    let launched = client::call(PromoteParams { slug: slug.clone(), directory, name: project })?;
+    let launched = client::call_for_json(PromoteParams { slug: slug.clone(), directory, name: project })?;
     if json {
         output::json(&launched);
     } else {
-        output::line(format!("{slug} is now {}, in {}.", launched.slug, output::path(&launched.path)));
+        let [now, path] = ["slug", "path"].map(|field| launched[field].as_str().unwrap_or_default());
+        output::line(format!("{slug} is now {now}, in {}.", output::path(path.as_ref())));
     }
     Ok(0)
 }

@@ -119,3 +119,25 @@ pub fn has_undone(context: &Context, pane: &Pane, entry: &Entry, transcript: &Pa
     newest.is_some_and(|newest| matches!(newest.event, Event::Prompt { origin, .. } if origin == "human"))
         || undone_turns(context, pane, entry, transcript) > 0
 }
+
+/// The length of a transcript up to where it stood before so many of its newest turns, one at least.
+pub fn length_before(transcript: &Path, turns: usize) -> Option<u64> {
+    let is_prompt = |stamped: &Stamped| matches!(stamped.event, Event::Prompt { .. });
+    let oldest = newest_first(transcript).filter(is_prompt).nth(turns.checked_sub(1)?)?;
+    let mut lines = Backward::open(transcript).ok()?;
+    let parent = loop {
+        let line = lines.previous(u64::MAX, turn::may_be_event)?;
+        if turn::event(line).is_some_and(|found| (found.at, &found.event) == (oldest.at, &oldest.event)) {
+            let Some(parent) = link(line)?.parent_uuid else { return Some(0) };
+            break parent;
+        }
+    };
+    // Between a prompt and its parent lies whatever an earlier rewind has undone.
+    loop {
+        let line = lines.previous(u64::MAX, |head| head.starts_with(LINKED))?;
+        let length = line.len() as u64;
+        if link(line).is_some_and(|link| link.uuid == parent) {
+            return Some(lines.start() + length + 1);
+        }
+    }
+}

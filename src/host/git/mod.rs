@@ -21,6 +21,14 @@ pub use repository::{Repository, Worktree};
 /// The directory of a repository in which ccs makes its worktrees.
 pub const WORKTREES: &str = ".worktrees";
 
+/// How the name of a worktree's directory begins while it is being deleted.
+pub const REMOVING: &str = ".ccs-removing-";
+
+/// Whether a path lies in such a directory.
+pub fn is_being_removed(path: &Path) -> bool {
+    path.iter().any(|name| name.as_bytes().starts_with(REMOVING.as_bytes()))
+}
+
 pub fn command(context: &Context, directory: &Path, arguments: &[&str]) -> Result<Run> {
     let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
     let run = Run::new(context, &context.program(Key::GitBin)?, format!("git {verb}"));

@@ -9,6 +9,7 @@ use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::run::Output;
 use crate::rules::pane::{self, Pane};
+use crate::rules::record::Server;
 use crate::rules::text::shell_line;
 
 /// How long a tmux server may take to exit.
@@ -38,6 +39,12 @@ pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
         standby::follow(context, route, terminal.as_ref());
     }
     Ok(pane::parse(&listed))
+}
+
+/// The panes of a server that need not be the caller's. None if it does not answer.
+pub fn panes_of(context: &Context, server: &Server) -> Vec<Pane> {
+    let listed = command(context, &COMMANDS[..1]).and_then(|run| run.env("TMUX", &server.socket).text());
+    pane::parse(&listed.unwrap_or_default())
 }
 
 fn through_waiting_client(context: &Context, route: &Route) -> Option<String> {

@@ -5,7 +5,7 @@ mod standby;
 
 use std::path::Path;
 
-pub use self::listing::list_panes;
+pub use self::listing::{list_panes, panes_of};
 use super::context::Context;
 use super::git::linked;
 use super::process::{self, Process};

@@ -2,7 +2,7 @@
 
 pub(super) mod contents;
 mod copies;
-mod hidden;
+pub(super) mod hidden;
 pub(super) mod history;
 mod installed;
 pub(super) mod merged;

@@ -1,11 +1,15 @@
 //! Making a worktree that begins where another checkout stands.
 
+use std::path::PathBuf;
+
 use super::steps::{self, Intent};
 use super::{Wanted, checkout_at, complete};
 use crate::api::{Code, Error, Result};
 use crate::host::context::Context;
-use crate::host::git::Worktree;
+use crate::host::git::{self, Worktree};
+use crate::rules::text::some_of;
 use crate::worktree::branches::Created;
+use crate::worktree::judge::hidden;
 use crate::worktree::own::Mark;
 use crate::worktree::{self, snapshot};
 
@@ -49,7 +53,10 @@ impl Wanted {
         }
         worktree::scripts::ensure_approved(context, repository)?;
         context.progress(format!("copying the work in {}", parent.path.display()));
-        let work = snapshot::save(context, parent, "ccs fork")?;
+        let nested = nested_repositories(context, parent)?;
+        let work = snapshot::save(context, parent, "ccs fork", &nested)?;
+        let hidden = context.or_warn(hidden::edits(context, parent)).unwrap_or_default();
+        let left: Vec<_> = hidden.into_iter().map(|edit| edit.path).chain(nested).collect();
         // The commit is taken from the saved work, since a busy parent may have moved on by now.
         let names = ["^", "^^{tree}", "^2^{tree}", "^{tree}"].map(|part| format!("{work}{part}"));
         let found: Vec<_> = repository.commits(context, &names)?.into_iter().flatten().collect();
@@ -75,6 +82,20 @@ impl Wanted {
         let _lock = worktree::lock(context, repository)?;
         let (made, hook_failure) = steps::add(context, repository, place, &intent, commit)?;
         steps::finish(context, repository, &made, intent)?;
+        if !left.is_empty() {
+            let names = some_of(left.iter().map(|path| path.display()));
+            context.warn(format!("the fork lacks the work that git does not see in {names}"));
+        }
         hook_failure.map_or(Ok(()), Err)
     }
+}
+
+/// The repositories inside a checkout that it neither tracks nor ignores.
+fn nested_repositories(context: &Context, checkout: &Worktree) -> Result<Vec<PathBuf>> {
+    let listed = checkout
+        .ask(context, &["ls-files", "-z", "--others", "--exclude-standard"])?
+        .output()?
+        .succeeded()?;
+    let directories = git::fields(&listed.stdout).filter_map(|name| name.strip_suffix(b"/"));
+    Ok(directories.map(|name| git::as_path(name).to_owned()).collect())
 }

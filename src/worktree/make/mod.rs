@@ -2,6 +2,7 @@
 
 mod fork;
 mod included;
+pub(super) mod resume;
 pub(super) mod steps;
 
 use std::fs;
@@ -15,6 +16,7 @@ use crate::host::files;
 use crate::host::git::{self, Repository, WORKTREES, Worktree};
 use crate::rules::slug::sanitise;
 use crate::rules::text::shell_path;
+use resume::{Work, resume};
 use steps::Intent;
 
 /// The worktree that a target asks for, which may not exist yet.
@@ -214,7 +216,8 @@ pub fn complete(context: &Context, place: &Path) -> Result<()> {
     let Some((repository, _)) = Repository::around(place) else { return Ok(()) };
     git::outwait(context, place)?;
     let _lock = super::lock(context, &repository)?;
-    if steps::resume(context, &worktree, intent.work.as_deref())? {
+    let work = intent.work.as_deref().map(|commit| Work { commit, copies: None });
+    if resume(context, &worktree, work)? {
         steps::finish(context, &repository, &worktree, intent)?;
         context.warn(format!("finished {}, whose checkout had been cut short", place.display()));
     }

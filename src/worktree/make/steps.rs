@@ -16,7 +16,7 @@ use crate::host::context::Context;
 use crate::host::git::{self, Repository, WORKTREES, Worktree, linked};
 use crate::host::{failpoint, files};
 use crate::worktree::own::Mark;
-use crate::worktree::{branches, index, ports, setup, snapshot};
+use crate::worktree::{branches, ports, setup, snapshot};
 
 const REASON: &str = "ccs is making it: ";
 
@@ -105,55 +105,6 @@ fn clear_stillborn(context: &Context, repository: &Repository, place: &Path) -> 
         }
     }
     Ok(())
-}
-
-/// Ends a checkout that was cut short. False if so little was there that it has been taken away.
-/// No git is at work in it.
-pub fn resume(context: &Context, worktree: &Worktree, work: Option<&str>) -> Result<bool> {
-    let Worktree { path, git_dir } = worktree;
-    let is_checked_out = git_dir.join("index").exists();
-    if is_checked_out && work.is_none() {
-        return Ok(true);
-    }
-    let head = worktree.git(context, &["rev-parse", "--verify", "--quiet", "HEAD"]);
-    let head = head.and_then(|head| head.text()).unwrap_or_default().trim_end().to_owned();
-    if head.is_empty() && files::entries(path).all(|entry| entry.file_name() == ".git") {
-        let _ = fs::remove_file(path.join(".git"));
-        let _ = fs::remove_dir_all(git_dir);
-        return Ok(false);
-    }
-    let mut edited = index::not_written_by_git(context, worktree, "HEAD")?;
-    if let Some(work) = work {
-        // A fork's files are overwritten next, and may be either its commit's or its work's by now.
-        let names = worktree
-            .git(context, &["diff-tree", "-r", "-z", "--name-status", "--no-renames", "HEAD", work])?;
-        let names = names.output()?.succeeded()?.stdout;
-        let changes: Vec<_> = git::fields(&names).collect();
-        let is = |how: &[u8], name: &Path| {
-            changes.chunks(2).any(|change| change[0] == how && git::as_path(change[1]) == name)
-        };
-        let unlike_work = index::not_written_by_git(context, worktree, work)?;
-        edited.retain(|name| is(b"D", name) || unlike_work.contains(name));
-        edited.extend(unlike_work.into_iter().filter(|name| is(b"A", name)));
-    }
-    if let Some(edited) = edited.first() {
-        let message = format!(
-            "the checkout of {} was cut short, and {} was changed since",
-            path.display(),
-            edited.display()
-        );
-        return Err(Code::Dirty.error(message).hint("move that file away, and run the command again"));
-    }
-    context.progress(format!("checking out {}", path.display()));
-    let _ = fs::remove_file(git_dir.join("index.lock"));
-    if is_checked_out {
-        return Ok(true);
-    }
-    worktree.git(context, &["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"])?.text()?;
-    let hook =
-        ["hook", "run", "--ignore-missing", "post-checkout", "--", &"0".repeat(head.len()), &head, "1"];
-    context.or_warn(worktree.git(context, &hook)?.text());
-    Ok(true)
 }
 
 /// Does all that follows the checkout, and lifts git's lock. The caller holds the repository's.

@@ -1,6 +1,7 @@
 //! Merging a worktree's branch into its base: what that would do, and whether it can be done.
 
 mod run;
+mod traces;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -128,6 +129,12 @@ impl Merge {
     pub fn has_moved(&self, context: &Context, repository: &Repository) -> bool {
         let now = repository.commits(context, &[format!("refs/heads/{}", self.branch)]);
         now.is_ok_and(|now| now[0].as_ref().is_some_and(|tip| *tip != self.head))
+    }
+
+    /// Gives the branches that began on this one, as `created` has them, the branch that it went into.
+    pub fn hand_down(&self, context: &Context, repository: &Repository, created: &Created) -> Result<()> {
+        let _lock = super::lock(context, repository)?;
+        branches::hand_down(context, repository, created, &self.branch, &format!("refs/heads/{}", self.into))
     }
 
     fn judge(

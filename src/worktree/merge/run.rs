@@ -1,33 +1,21 @@
-//! Making a merge, and taking back one that failed or was cut short.
+//! Making a merge.
 //!
 //! It is `git merge` in the base's own checkout, so hooks, drivers and signing are as the user knows them.
 //! A note in the git directory says beforehand what it will write, which tells its traces from the user's work.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Merge, touched};
+use super::Merge;
+use super::traces::{Note, Traces};
 use crate::api::{Code, Result};
 use crate::host::context::Context;
-use crate::host::git::{self, Repository, Worktree, linked};
+use crate::host::git::{self, Repository, Worktree};
 use crate::host::lock::Lock;
-use crate::host::{clock, failpoint, files};
+use crate::host::{failpoint, files};
 use crate::rules::gc::worktree::Finished;
-use crate::rules::text::some_of;
-use crate::worktree::{self, index, walk};
-
-#[derive(Serialize, Deserialize)]
-struct Note {
-    checkout: PathBuf,
-    into: String,
-    before: String,
-    head: String,
-    tree: String,
-}
+use crate::rules::text::shell_path;
+use crate::worktree::{self, walk};
 
 fn note_file(repository: &Repository) -> PathBuf {
     repository.common.join("ccs-merging")
@@ -46,16 +34,17 @@ pub fn was_cut_short(repository: &Repository) -> bool {
 pub struct Merging<'a> {
     context: &'a Context,
     repository: &'a Repository,
+    worktree: &'a Worktree,
     _lock: Lock,
 }
 
 impl<'a> Merging<'a> {
     /// Waits for other merges, and clears up after one that was cut short.
-    pub fn begin(context: &'a Context, repository: &'a Repository) -> Result<Self> {
+    pub fn begin(context: &'a Context, repository: &'a Repository, worktree: &'a Worktree) -> Result<Self> {
         let _lock = Lock::named(context, &format!("merge in {}", repository.top.display()))?;
-        let merging = Self { context, repository, _lock };
+        let merging = Self { context, repository, worktree, _lock };
         if let Some(text) = files::read_text(&note_file(repository))? {
-            merging.clear_up(serde_json::from_str(&text).ok().as_ref())?;
+            merging.clear_up(serde_json::from_str(&text).ok().as_ref(), true)?;
         }
         Ok(merging)
     }
@@ -70,6 +59,7 @@ impl<'a> Merging<'a> {
             merge.checkout.as_ref().map_or_else(|| temporary(repository), |checkout| checkout.path.clone());
         let note = Note {
             checkout,
+            worktree: Some(self.worktree.path.clone()),
             into: into.clone(),
             before: before.clone(),
             head: head.clone(),
@@ -77,6 +67,16 @@ impl<'a> Merging<'a> {
         };
         files::replace(&note_file(repository), &serde_json::to_string(&note).expect("plain data"))?;
         failpoint::reach("merge-noted");
+        // `git merge` goes into whichever branch is checked out.
+        let has_left =
+            || merge.checkout.as_ref().is_some_and(|there| there.branch(context).as_ref() != Some(into));
+        let is_ready = match has_left() {
+            true => Err(Code::Changed
+                .error(format!("{} has just left {into}", note.checkout.display()))
+                .hint("merge again")),
+            false => merge.checkout.as_ref().map_or(Ok(()), super::ensure_at_rest),
+        };
+        is_ready.inspect_err(|_| drop(fs::remove_file(note_file(repository))))?;
         context.progress(format!("merging {} into {into}", merge.branch));
         let ran = self.git_merge(merge, &note.checkout, message);
         failpoint::reach("merge-ran");
@@ -87,13 +87,20 @@ impl<'a> Merging<'a> {
         if ran.is_ok() && after.is_some() && merge.checkout.is_some() {
             let _ = fs::remove_file(note_file(repository));
         } else {
-            self.clear_up(Some(&note))?;
+            self.clear_up(Some(&note), false)?;
         }
         ran.map_err(|error| {
             error.recode(Code::GitRefused).hint("nothing was removed; mend that, and merge again")
         })?;
         after.ok_or_else(|| {
-            Code::GitRefused.error(format!("git left {into} where it was")).hint("merge again")
+            let hint = match has_left() {
+                true => format!(
+                    "its checkout has changed branch, which may have got the merge; see `git -C {} reflog`",
+                    shell_path(&note.checkout)
+                ),
+                false => "merge again".into(),
+            };
+            Code::GitRefused.error(format!("git left {into} where it was")).hint(hint)
         })
     }
 
@@ -149,7 +156,8 @@ impl<'a> Merging<'a> {
         git(&["commit", "--quiet", "--file=-"])?.input(message).text().map(drop)
     }
 
-    fn clear_up(&self, note: Option<&Note>) -> Result<()> {
+    /// `has_crashed` if the merge is an earlier call's, whose git may have been killed too.
+    fn clear_up(&self, note: Option<&Note>, has_crashed: bool) -> Result<()> {
         let Self { context, repository, .. } = *self;
         if let Some(note) = note {
             git::outwait(context, &note.checkout)?;
@@ -157,7 +165,8 @@ impl<'a> Merging<'a> {
             let own =
                 checkouts.iter().find(|checkout| checkout.path == note.checkout && checkout.path.exists());
             if let Some(checkout) = own.filter(|checkout| checkout.path != temporary(repository)) {
-                self.take_back(checkout, note)?;
+                let traces = Traces { context, repository, checkout, note };
+                traces.clear(self.worktree, has_crashed)?;
             }
         }
         let _lock = worktree::lock(context, repository)?;
@@ -169,75 +178,5 @@ impl<'a> Merging<'a> {
         }
         let _ = fs::remove_file(note_file(repository));
         Ok(())
-    }
-
-    /// Undoes what git wrote of a merge that it did not commit, and nothing that anyone else wrote.
-    fn take_back(&self, checkout: &Worktree, Note { before, head, tree, .. }: &Note) -> Result<()> {
-        let Self { context, repository, .. } = *self;
-        let merging = linked::line(&checkout.git_dir.join("MERGE_HEAD"));
-        if merging.as_ref().is_some_and(|other| other != head.as_bytes()) {
-            return Ok(());
-        }
-        let lock = checkout.git_dir.join("index.lock");
-        if !clock::until(Duration::from_secs(1), || !lock.exists()) {
-            let _ = fs::remove_file(&lock);
-        }
-        let git = |arguments: &[&str]| checkout.git(context, arguments);
-        if git(&["rev-parse", "HEAD"])?.text()?.trim_end() == before {
-            let unlike = |tree: &str| -> Result<HashSet<PathBuf>> {
-                let arguments = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=u", tree];
-                Ok(git::fields(&git(&arguments)?.output()?.succeeded()?.stdout)
-                    .map(|name| git::as_path(name).into())
-                    .collect())
-            };
-            let staged_by_others = &unlike(before)? & &unlike(tree)?;
-            let mut touched = touched(context, repository, before, tree)?;
-            touched.retain(|file| !staged_by_others.contains(&file.path));
-            let others: HashSet<_> =
-                index::not_written_by_git(context, checkout, tree)?.into_iter().collect();
-            let is_gits = |file: &&super::Touched| {
-                let path = checkout.path.join(&file.path);
-                let is_inside =
-                    path.parent().is_some_and(|parent| files::canonical_or_same(parent) == parent);
-                let is_file = is_inside && path.symlink_metadata().is_ok_and(|there| !there.is_dir());
-                !is_file || (!file.is_deleted && !others.contains(&file.path))
-            };
-            let (ours, left): (Vec<_>, Vec<_>) = touched.iter().partition(is_gits);
-            for path in ours.iter().filter(|file| file.is_added).map(|file| checkout.path.join(&file.path)) {
-                if path.parent().is_some_and(|parent| files::canonical_or_same(parent) == parent)
-                    && fs::remove_file(&path).is_ok()
-                {
-                    let _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);
-                }
-            }
-            let with_paths = |arguments: &[&str], paths: Vec<u8>| match paths.is_empty() {
-                true => Ok(String::new()),
-                false => git(arguments)?.env("GIT_LITERAL_PATHSPECS", "1").input(paths).text(),
-            };
-            let reset = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", before];
-            with_paths(&reset, git::zero_ended(touched.iter().map(|file| &file.path)))?;
-            let old = ours.iter().filter(|file| !file.is_added).map(|file| &file.path);
-            context.or_warn(with_paths(
-                &["checkout-index", "--force", "--index", "--quiet", "-z", "--stdin"],
-                git::zero_ended(old),
-            ));
-            let edited: HashSet<_> = super::contents::status(context, checkout, &["--untracked-files=all"])?
-                .into_iter()
-                .map(|change| change.path)
-                .collect();
-            let left: Vec<_> = left
-                .iter()
-                .filter(|file| edited.contains(&file.path))
-                .map(|file| file.path.display())
-                .collect();
-            if !left.is_empty() {
-                context.warn(format!(
-                    "something besides the merge has changed {}, so that was left as it is",
-                    some_of(left)
-                ));
-            }
-            let _ = fs::remove_file(checkout.git_dir.join("SQUASH_MSG"));
-        }
-        git(&["merge", "--quit"])?.text().map(drop)
     }
 }
