@@ -126,3 +126,29 @@ def test_a_clients_iterator_ends_with_the_session(world, language):
     client.event(steps, "gone")
     assert client.call("next", watch=steps) is None
     until(lambda: not world.processes("ccsd"), "the server to exit")
+
+
+def test_a_fork_is_followed_from_its_own_first_message(real):
+    start(real)
+    say(real, "the parent's")
+    slug = real.ccs("fork", "api", "--tmp").ok().json["slug"]
+    with real.rpc() as live, real.rpc() as later:
+        live.call("follow", slug=slug, turns=0)
+        cursor = live.notification()["params"]["cursor"]
+        real.ccs("send", slug, "--wait", "its own").ok()
+        later.call("follow", slug=slug, cursor=cursor)
+        for client in (live, later):
+            assert brief(client.notification()["params"]) == ("prompt", "its own")
+
+
+def test_a_turn_that_is_interrupted_before_any_reply_has_an_end(real):
+    start(real)
+    with real.rpc() as live:
+        live.call("follow", slug="api", turns=0)
+        real.ccs("send", "api", "HOLD /nowhere").ok()
+        assert [live.notification()["params"]["event"] for _ in range(2)] == ["start", "prompt"]
+        real.ccs("interrupt", "api").ok()
+        end = live.notification()["params"]
+    assert brief(end) == ("end", "interrupted")
+    say(real, "next")
+    assert brief(events(real, lambda _: True, cursor=end["cursor"])[0]) == ("prompt", "next")

@@ -190,3 +190,11 @@ def test_the_time_limit_holds_whatever_is_slow(world, verb, hindrance):
             until(lambda: world.ls()["api"]["status"] == "starting")
     is_held_up = verb[0] == "send" or hindrance in ("tmux", "starting")
     world.ccs(*verb, "--timeout", "1s").fails(124 if is_held_up else 0)
+
+
+def test_a_repeated_command_gets_its_own_output(real):
+    start(real)
+    first = once(real, "/rename heron", "--command", "--wait").ok().out
+    real.ccs("send", "api", "--wait", "unrelated").ok()
+    again = once(real, "/rename heron", "--command", "--wait").ok().out
+    assert "heron" in first and "heron" in again and "unrelated" not in again

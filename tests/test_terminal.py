@@ -137,3 +137,16 @@ def test_an_unknown_flag_of_new_is_not_offered_as_the_message(world):
     for words in (["api", "--nonsense", "plan"], ["--tmp", "-z"]):
         result = world.ccs("new", *words).fails(2, "ccs new --help")
         assert "use '--" not in result.err
+
+
+def test_status_counts_a_session_that_needs_a_login(world):
+    world.new(world.repo("api"))
+    world.ccs("send", "api", "--wait", "AUTHERROR").fails(5)
+    assert world.ccs("status").ok().out == "1 needs you\n"
+
+
+def test_asking_what_a_session_asks_leaves_its_turn_unseen(world):
+    world.new(world.repo("api"), "--", "hello")
+    until(lambda: world.ls()["api"]["unseen"])
+    world.ccs("answer", "api", "--json").ok()
+    assert world.ls()["api"]["unseen"]

@@ -63,7 +63,37 @@ def test_a_message_is_sent_whole_and_one_that_fails_is_kept(world):
     top.keys("C-c")
     top.expect("still on its way")
     top.keys("y")
-    top.expect("exit=0")
+    top.expect(r"perhaps not sent to api: then this\n(.*\n)*exit=0")
+
+
+def test_what_was_typed_for_a_start_that_fails_is_kept(world):
+    top = started(world, "api")
+    top.keys("C-o")
+    line(top, "apu@fix -- a long first message")
+    top.expect("Press Enter")
+    top.keys("Enter")
+    top.expect("apu@fix -- a long first message")
+
+
+def test_a_request_that_has_passed_is_not_interrupted(world):
+    top = started(world, "api")
+    asks = world.ccs("send", "api", "--wait", "--json", "RUN true").json["asks"]
+    top.expect("Bash: true")
+    top.keys("?")
+    top.expect("Interrupt its turn")
+    world.ccs("answer", "api", "--id", asks["id"], "--allow").ok()
+    top.expect("1 (unseen|idle)")
+    top.keys("x")
+    top.expect("no longer asks that")
+
+
+def test_a_request_that_can_only_be_shown_stays_on_the_screen(world):
+    world.standin(no_hooks=True)
+    top = started(world, "api")
+    world.ccs("send", "api", "RUN true").ok()
+    top.expect("Bash: true")
+    top.keys("C-a")
+    top.expect(r"ccs attach api(.*\n)+Press Enter")
 
 
 def test_ending_asks_first_and_never_takes_a_session_that_came_since(world):

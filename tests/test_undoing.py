@@ -99,3 +99,12 @@ def test_a_fork_is_without_what_was_undone(real, twice, undone, left):
     forked = real.ccs("fork", "api", "--tmp", "--", "other way").ok().json
     real.ccs("wait", forked["slug"]).ok()
     assert real.prompts()[-1]["history"] == [*left, "other way"]
+
+
+def test_promote_names_what_it_brings_back(real):
+    slug = real.new("--tmp")["slug"]
+    real.tmux("rename-session", "-t", f"=cc/{slug}:", "cc/api")
+    for text in ("first", "second"):
+        real.ccs("send", "api", "--wait", text).ok()
+    rewind(real, "second")
+    assert "what was undone" in real.ccs("promote", "api", real.home / "kept").ok().err

@@ -82,3 +82,16 @@ def test_a_reader_that_has_left_changes_no_exit_code(world):
 def test_messages_shorten_the_home_directory_and_json_does_not(world):
     result = world.ccs("new", world.home / "missing").fails(1, " ~/missing")
     assert str(world.home / "missing") in result.json["error"]["message"]
+
+
+def test_a_forks_dollars_do_not_count_its_parents_again(real):
+    real.new(real.repo("api"))
+    real.ccs("send", "api", "--wait", "hello").ok()
+    real.ccs("kill", "api").ok()
+    real.ccs("restore", "api", "--yes").ok()
+    fork = real.ccs("fork", "api", "--tmp").ok().json["slug"]
+    real.ccs("send", fork, "--wait", "more").ok()
+    for slug in (fork, "api"):
+        real.ccs("kill", slug).ok()
+    rows = {row["session"]["slug"]: row for row in real.ccs("usage", "--json").ok().json["rows"]}
+    assert rows["api"]["costUsd"] and rows[fork]["output"] and not rows[fork].get("costUsd")

@@ -144,3 +144,12 @@ def test_a_failed_turn_is_still_one_after_a_reap(world):
     world.ccs("reap", "--idle", "1ms", "--yes").ok()
     (session,) = world.ccs("wait", "api", "--json").fails(1).json["sessions"]
     assert (session["status"], session["outcome"]) == ("asleep", "failed")
+
+
+def test_a_session_that_gets_more_work_while_another_is_awaited_is_awaited_too(world):
+    start(world), start(world, "web")
+    release = hold(world, "web")
+    finish = begin(world, "wait", slugs=["api", "web"])
+    world.ccs("send", "api", "--wait", f"RUN touch {world.root}/made")
+    release()
+    assert [row["outcome"] for row in finish()["sessions"]] == ["waiting", "done"]

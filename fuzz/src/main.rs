@@ -39,6 +39,8 @@ fuzz_target!(|input: &[u8]| -> Corpus {
         b"choices" => past::choices(text),
         b"search" => past::search(text),
         b"tokens" => past::tokens(text),
+        b"rewound" => past::rewound(text),
+        b"blocks" => past::blocks(bytes),
         b"request" => asks::request(text),
         b"follow" => asks::follow(text),
         b"host" => remote::host(text),

@@ -1,6 +1,9 @@
 //! The readers that search transcripts, add them up, and find what was chosen in them.
 
-use ccs::host::claude::{chosen, scan};
+use std::ops::ControlFlow::Continue;
+
+use ccs::host::claude::{branch, chosen, scan};
+use ccs::host::context::Context;
 use ccs::rules::chosen::{Change, Chosen, may_hold_change};
 use ccs::rules::usage::{self, Spent};
 use ccs::rules::words::{self, Said};
@@ -62,4 +65,39 @@ pub fn tokens(text: &str) {
             assert_eq!(scan::mended(&torn, Spent::of), Some(spent));
         }
     }
+}
+
+/// A transcript is cut for a fork at the end of a line, and before the turns that were undone.
+pub fn rewound(text: &str) {
+    let whole = objects(text).concat();
+    let written = file(whole.as_bytes());
+    for turns in 0..4 {
+        let Some(length) = branch::length_before(written.path(), turns) else { continue };
+        let kept = &whole[..length as usize];
+        assert!(turns > 0 && kept.len() < whole.len() && (kept.is_empty() || kept.ends_with('\n')));
+    }
+}
+
+/// A scan gives each line once. A capital letter stands for a run of up to 256 kB, which crosses its blocks.
+pub fn blocks(input: &[u8]) {
+    let run = |byte: &u8| vec![*byte; if (b'A'..=b'S').contains(byte) { 1 << (byte - b'A') } else { 1 }];
+    let bytes = input.iter().take(16).map(run).collect::<Vec<_>>().concat();
+    let (written, pattern) = (file(&bytes), &words::parse(&["z".into()]).unwrap()[0].written);
+    let read = |reader: &mut scan::Reader, _: &()| {
+        let mut found = Vec::new();
+        reader.read(
+            written.path(),
+            |head| head[0] != b'A',
+            |block| {
+                found.extend(block.lines_with(pattern).map(<[u8]>::to_vec));
+                Continue(())
+            },
+        );
+        found
+    };
+    scan::each(&Context::new(Default::default(), None), &[()], read, |_, found| {
+        let lines = bytes.split(|byte| *byte == b'\n');
+        assert!(lines.filter(|line| pattern.is_match(line) && line[0] != b'A').eq(&found));
+        Continue(())
+    });
 }

@@ -16,7 +16,10 @@ pub fn host(text: &str) {
         assert!(!host.as_str().starts_with('-') && shell_word(host.as_str()) == host.as_str());
         let adapted = host.advice(advice);
         assert_eq!(adapted.matches('`').count(), advice.matches('`').count());
-        assert_eq!(hosts::choose(None, &known, &[&format!("{host}:api")], None).unwrap().as_ref(), Some(host));
+        assert_eq!(
+            hosts::choose(None, &known, &[&format!("{host}:api")], None).unwrap().as_ref(),
+            Some(host)
+        );
     }
     let _ = hosts::choose(known.first(), &known, &Vec::from_iter(advice.lines()), advice.lines().last());
     let _ = envelope::is_notification(advice.as_bytes());

@@ -33,6 +33,7 @@ pub fn readers(text: &str) {
     let _ = (shown.ends_interrupted(), pane::dialog(screen), report::is_whole(screen, said));
     assert!(chosen::mode_on_screen(screen).is_none_or(|mode| chosen::MODES.contains(&mode)));
     assert!(rewind::undone(screen, [(said, said), (screen, said)].into_iter()) <= 2);
+    assert!(!ccs::rules::setup::on_screen(screen, said.len()).line.contains('\n'));
     let _ = report::reply(screen.as_bytes(), 0, 0, |prompt| prompt == said);
 }
 

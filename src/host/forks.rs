@@ -27,6 +27,11 @@ pub fn origin(context: &Context, id: &SessionId) -> Option<PathBuf> {
     Some(file(context, id)).filter(|file| file.is_file())
 }
 
+/// When a fork's origin was copied, in epoch milliseconds, for as long as that is kept.
+pub fn made_at(context: &Context, id: &SessionId) -> Option<u64> {
+    files::modified_ms(&origin(context, id)?)
+}
+
 /// A transcript as it is at one moment. It is only ever appended to.
 pub struct Moment(io::Take<File>);
 

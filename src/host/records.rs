@@ -83,11 +83,15 @@ pub fn place(finder: &Finder, record: &Record) -> PathBuf {
     record.is_open().then(later).flatten().or_else(|| renamed(record)).unwrap_or_else(|| record.path.clone())
 }
 
+/// When a pane's process started, in epoch milliseconds.
+pub fn opened_at(seat: &Seat) -> u64 {
+    seat.server.started_at + process::ms_between(seat.server.start, seat.start)
+}
+
 fn began_in_its_pane(transcript: &Path, record: &Record) -> bool {
     let made = transcript.metadata().and_then(|file| file.created()).map(clock::epoch_ms);
-    let opened = |seat: &Seat| seat.server.started_at + process::ms_between(seat.server.start, seat.start);
     made.ok()
-        .zip(record.seat.as_ref().map(opened))
+        .zip(record.seat.as_ref().map(opened_at))
         .is_some_and(|(made, opened)| made > opened + CLOCK_STEP_MS)
 }
 

@@ -7,16 +7,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::api::follow::{FollowEvent, FollowEventKind, FollowParams, NOTIFICATION};
+use crate::api::wait::TurnOutcome;
 use crate::api::watch::Subscribed;
-use crate::api::{Code, Result, SessionId, Slug};
+use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::changes::Changes;
 use crate::host::claude::account::Account;
 use crate::host::claude::steps::Steps;
 use crate::host::claude::transcript;
 use crate::host::claude::turns::Followed;
 use crate::host::context::Context;
-use crate::host::{clock, files, records};
+use crate::host::{clock, files, forks, records};
 use crate::rules::steps::Cursor;
+use crate::rules::turn::{self, Outcome};
 use crate::session::follow::TICK;
 use crate::session::observe::{Session, Sessions};
 use crate::session::seen;
@@ -35,6 +37,10 @@ struct Follow {
     conversations: Vec<Steps>,
     cursor: Cursor,
     changes: Changes,
+    /// A step has been sent, and no end since.
+    is_in_turn: bool,
+    /// The conversation that the session was last seen in.
+    current: Option<SessionId>,
 }
 
 pub fn run(context: &Context, params: FollowParams) -> Result<Subscribed> {
@@ -55,8 +61,18 @@ pub fn run(context: &Context, params: FollowParams) -> Result<Subscribed> {
     };
     let cursor = given.clone().unwrap_or(Cursor { id: id.unwrap_or_default(), at: now, ..Cursor::default() });
     let (conversations, changes) = (Vec::new(), Changes::default());
-    let mut follow =
-        Follow { subscription: 0, slug, place, session, claude: None, conversations, cursor, changes };
+    let mut follow = Follow {
+        subscription: 0,
+        slug,
+        place,
+        session,
+        claude: None,
+        conversations,
+        cursor,
+        changes,
+        is_in_turn: false,
+        current: None,
+    };
     if !follow.cursor.id.is_empty() {
         let path = follow.locate(context, &follow.cursor.id.clone());
         if follow.cursor.offset > 0 && !path.exists() {
@@ -65,7 +81,14 @@ pub fn run(context: &Context, params: FollowParams) -> Result<Subscribed> {
         }
         let steps = match &given {
             Some(cursor) => Steps::resume(cursor, path),
-            None => Steps::of_last_turns(&follow.cursor.id, path, params.turns.unwrap_or(1)),
+            // A fork's transcript appears with its first message, and holds its parent's turns before that.
+            None => match forks::made_at(context, &follow.cursor.id).filter(|_| !path.exists()) {
+                Some(at) => {
+                    (follow.cursor.at, follow.cursor.is_at_end) = (at, true);
+                    Steps::resume(&follow.cursor, path)
+                }
+                None => Steps::of_last_turns(&follow.cursor.id, path, params.turns.unwrap_or(1)),
+            },
         };
         (follow.cursor.offset, follow.cursor.done) = steps.position();
         follow.conversations.push(steps);
@@ -90,7 +113,17 @@ impl Follow {
         let mut listed = Instant::now();
         self.take_up(context);
         while self.is_heard(context) {
+            let is_cut_off = self.is_cut_off(context);
+            let before = self.cursor.clone();
             self.report(context);
+            if is_cut_off && self.cursor == before {
+                (self.cursor.is_at_end, self.is_in_turn) = (true, false);
+                let (outcome, at) = (Some(TurnOutcome::Interrupted), Some(clock::now_ms()));
+                self.send(
+                    context,
+                    FollowEvent { event: FollowEventKind::End, outcome, at, ..FollowEvent::default() },
+                );
+            }
             if self.session.is_none() {
                 self.send(context, FollowEvent { event: FollowEventKind::Gone, ..FollowEvent::default() });
                 context.link().map(|link| link.unsubscribe(self.subscription));
@@ -101,7 +134,7 @@ impl Follow {
             match (&mut self.claude, entry) {
                 (Some(claude), Some(entry)) => {
                     let is_known = |steps: &Steps| steps.id == entry.session_id && steps.path.exists();
-                    if entry.session_id != claude.entry().session_id
+                    if self.current.as_ref() != Some(&entry.session_id)
                         || !self.conversations.iter().any(is_known)
                     {
                         (self.place, claude.claude.entry) = (entry.cwd.clone(), entry.clone());
@@ -119,6 +152,26 @@ impl Follow {
                 _ => {}
             }
         }
+    }
+
+    /// Whether the turn that was reported last is over, with nothing written to say so. That is how one ends that
+    /// is interrupted before the model's first word.
+    fn is_cut_off(&mut self, context: &Context) -> bool {
+        let Some(claude) = self.claude.as_mut().filter(|_| !self.cursor.is_at_end) else { return false };
+        let has_come_to_rest = claude.current().is_some_and(|entry| {
+            entry.status() == Status::Idle
+                && (self.is_in_turn || entry.status_updated_at >= Some(self.cursor.at))
+        });
+        if !has_come_to_rest || !claude.look(context, &mut self.changes) || claude.status() != Status::Idle {
+            return false;
+        }
+        let is_open = match &claude.tail.last {
+            Some((Outcome::Open, _)) => true,
+            Some((Outcome::Answered, _)) => false,
+            // Claude Code may have taken the prompt out of the file again.
+            _ => self.is_in_turn,
+        };
+        is_open && turn::over_from(claude.stamps(), &claude.tail) <= clock::now_ms()
     }
 
     /// Goes by what tmux last said of the session.
@@ -142,6 +195,7 @@ impl Follow {
 
     /// Adds the session's conversations that may hold a later step, and finds those that `/cd` has moved.
     fn add_conversations(&mut self, context: &Context, current: Option<&SessionId>) {
+        self.current = current.cloned();
         let mut records = records::launched(context).unwrap_or_default();
         records.retain(|record| record.path == self.place || record.slug.as_ref() == Some(&self.slug));
         // File times move in steps, which may be as long as two seconds.
@@ -167,6 +221,7 @@ impl Follow {
             let is_repeated = is_end && self.cursor.is_at_end;
             let at = self.cursor.at.max(step.at.unwrap_or(0));
             self.cursor = Cursor { id: steps.id.clone(), offset, done, at, is_at_end: is_end };
+            self.is_in_turn = !is_end;
             ended_at = step.at.filter(|_| is_end).or(ended_at);
             if !is_repeated {
                 self.send(context, step);

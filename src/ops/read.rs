@@ -55,7 +55,7 @@ pub fn run(context: &Context, ReadParams { slug, turns, screen, peek }: ReadPara
         matches!(last, Some((Outcome::Failed { login: true, .. }, _)))
     };
     let asks = asks::of_session(context, session, status == Status::Idle && needs_login());
-    let ended = || seen::last_end(session.entry(), transcript.as_deref());
+    let ended = || seen::last_turn(session.entry(), transcript.as_deref());
     let (is_unseen, read_at) = (!peek && seen::is_unseen(session, ended()), clock::now_ms());
     if screen {
         let screen = tmux::screen(context, &session.pane.id)?;

@@ -47,11 +47,20 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
     let sessions = Sessions::observe(context)?;
     let mut all = chosen(context, &sessions, &params)?;
     let (mut sessions, mut paths, mut checked) = (Some(sessions), HashSet::<PathBuf>::new(), Instant::now());
+    let mut is_last_look = false;
     loop {
         let checks_pulse = checked.elapsed() >= 2 * TICK;
         if checks_pulse {
             checked = Instant::now();
         }
+        // One that has settled may have been given more work, or an answer, while the others went on.
+        for awaited in all.iter_mut().filter(|awaited| awaited.settled.is_some()) {
+            let is_touched = |followed: &Followed| paths.iter().any(|path| followed.is_touched_by(path));
+            if is_last_look || awaited.followed.as_ref().is_some_and(is_touched) {
+                (awaited.settled, awaited.due) = (None, Some(0));
+            }
+        }
+        let has_earlier = all.iter().any(|awaited| awaited.settled.is_some());
         for awaited in all.iter_mut().filter(|awaited| awaited.settled.is_none()) {
             // A message leaves the queue only once it shows in the conversation, so the queue is asked first.
             let had_message =
@@ -75,6 +84,10 @@ pub fn run(context: &Context, params: WaitParams) -> Result<Waited> {
         }
         sessions = None;
         let working: Vec<_> = all.iter().filter(|awaited| awaited.settled.is_none()).collect();
+        is_last_look = working.is_empty() && has_earlier && !params.any;
+        if is_last_look {
+            continue;
+        }
         if working.is_empty() || (params.any && working.len() < all.len()) {
             return Ok(Waited { sessions: all.into_iter().filter_map(|awaited| awaited.settled).collect() });
         }

@@ -29,10 +29,21 @@ impl Given {
             ("--permission-mode", is_other(&self.permission_mode, &other.permission_mode)),
             ("--effort", is_other(&self.effort, &other.effort)),
             ("--arg", !self.args.is_empty() && self.args != other.args),
-            ("--env", !self.env.is_empty() && self.env != other.env),
+            ("--env", self.env.iter().any(|(name, value)| other.env.get(name) != Some(value))),
             ("--profile", is_other(&self.profile, &other.profile)),
         ];
         options.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name).collect()
+    }
+
+    /// These options, and for each that is not given the earlier one. Variables count one by one.
+    pub fn over(&self, earlier: &Self) -> Self {
+        Self {
+            permission_mode: self.permission_mode.clone().or(earlier.permission_mode.clone()),
+            effort: self.effort.clone().or(earlier.effort.clone()),
+            args: if self.args.is_empty() { &earlier.args } else { &self.args }.clone(),
+            env: earlier.env.clone().into_iter().chain(self.env.clone()).collect(),
+            profile: self.profile.clone().or(earlier.profile.clone()),
+        }
     }
 }
 
@@ -73,7 +84,13 @@ impl Spec {
             match flag.name.as_str() {
                 "--model" => self.chosen.model = flag.values.pop(),
                 "--effort" => self.chosen.effort = flag.values.pop(),
-                "--permission-mode" => self.set_mode(flag.values.last().map_or(MANUAL, String::as_str)),
+                "--permission-mode" => {
+                    // Plan mode runs commands unasked for as long as bypassing is among the choices.
+                    if self.chosen.mode.as_deref() == Some(BYPASS) {
+                        self.forbid_bypass();
+                    }
+                    self.set_mode(flag.values.last().map_or(MANUAL, String::as_str))
+                }
                 "--add-dir" => self.chosen.directories.extend(flag.values.iter().map(PathBuf::from)),
                 SKIP_PERMISSIONS => self.set_mode(BYPASS),
                 _ if self.flags.contains(&flag) => {}
@@ -88,6 +105,10 @@ impl Spec {
             self.flags.push(Flag { name: ALLOW_SKIPPING.into(), values: Vec::new() });
         }
         self.chosen.mode = Some(if mode == "manual" { MANUAL } else { mode }.to_owned());
+    }
+
+    pub fn forbid_bypass(&mut self) {
+        self.flags.retain(|flag| flag.name != ALLOW_SKIPPING);
     }
 
     pub fn may_bypass(&self) -> bool {
@@ -130,6 +151,8 @@ mod tests {
             ("--permission-mode manual", None, "--permission-mode default"),
             ("--permission-mode acceptEdits", Some("plan"), "--permission-mode plan"),
             ("", Some(BYPASS), ""),
+            ("--permission-mode bypassPermissions --permission-mode plan", None, "--permission-mode plan"),
+            ("--dangerously-skip-permissions --permission-mode plan", None, "--permission-mode plan"),
             (
                 SKIP_PERMISSIONS,
                 Some(BYPASS),

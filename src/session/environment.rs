@@ -28,6 +28,15 @@ pub fn as_it_is(context: &Context) -> Environment {
     env
 }
 
+/// What a session that has `own` takes from whoever starts it again. direnv may set these too, for one project.
+pub fn of_the_login(context: &Context, own: &Environment, place: &Path) -> Result<Environment> {
+    let mut env = environment::inherited(&context.caller.env);
+    if env.keys().chain(own.keys()).any(|name| is_direnvs(name)) {
+        shell::change_directory(context, &mut env, place)?;
+    }
+    Ok(environment::of_the_login(&env))
+}
+
 /// A timer, ssh or a bare socket has no shell's environment to give, so the tmux server's stands in.
 fn beneath_caller(context: &Context) -> Environment {
     if context.variable("TERM").is_some() {

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::asks;
 use super::observe::{Session, Sessions};
-use super::{asks, seen};
+use super::seen::{self, LastTurn};
 use crate::api::answer::Asks;
 use crate::api::ls::{Listing, LongRow, LsParams, Row, Worktree};
 use crate::api::{Code, Labels, Result, SessionId, Status};
@@ -16,7 +17,6 @@ use crate::host::clock;
 use crate::host::context::Context;
 use crate::host::git::linked::Worktrees;
 use crate::rules::pane::Start;
-use crate::rules::seen::Ended;
 use crate::rules::target::has_labels;
 use crate::rules::text;
 use crate::worktree::changes;
@@ -28,13 +28,13 @@ struct Files {
     transcript: PathBuf,
     worktree: Option<Worktree>,
     summary: Option<Summary>,
-    ended: Option<Ended>,
+    turn: LastTurn,
 }
 
 impl Files {
     fn read(transcript: PathBuf, worktree: Option<Worktree>, entry: Option<&Entry>, long: bool) -> Self {
         let summary = long.then(|| summary::read(&transcript)).flatten();
-        Self { ended: seen::last_end(entry, Some(&transcript)), transcript, worktree, summary }
+        Self { turn: seen::last_turn(entry, Some(&transcript)), transcript, worktree, summary }
     }
 
     /// A conversation that was resumed in another directory keeps its file where it began.
@@ -116,17 +116,18 @@ fn row(
         .map(Session::status)
         .or(entry.and_then(|entry| entry.status.clone()))
         .unwrap_or_else(|| Status::of("-"));
-    let ended = files.as_ref().and_then(|files| files.ended);
+    let turn = files.as_ref().map(|files| files.turn).unwrap_or_default();
     let (transcript, worktree, summary) =
         files.map_or((None, None, None), |files| (Some(files.transcript), files.worktree, files.summary));
-    let needs_login = status == Status::Idle && summary.as_ref().is_some_and(|summary| summary.needs_login);
+    let needs_login =
+        status == Status::Idle && summary.as_ref().map_or(turn.needs_login, |summary| summary.needs_login);
     let may_be_closed = session.is_some() && entry.is_some_and(|entry| entry.bridge().is_none());
     let asks = || match session {
         Some(session) => asks::of_session(context, session, needs_login),
         None => asks::of(context, claude?),
     };
     Row {
-        unseen: session.is_some_and(|session| seen::is_unseen(session, ended)),
+        unseen: session.is_some_and(|session| seen::is_unseen(session, turn)),
         slug: session.map(|session| session.slug.clone()),
         status,
         session_id: id.cloned().unwrap_or_else(|| SessionId::new("-")),

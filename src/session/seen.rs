@@ -22,8 +22,16 @@ const REACH_BYTES: [u64; 2] = [8 << 10, 256 << 10];
 /// Claude Code writes a turn's end after it has run the hooks.
 const HOOK_LEAD_MS: u64 = 100;
 
-fn ended_at(transcript: &Path) -> Option<u64> {
-    static ENDS: Memo<Option<u64>> = Memo::new();
+/// The end of a conversation's last turn.
+#[derive(Clone, Copy, Default)]
+pub struct LastTurn {
+    ended: Option<Ended>,
+    /// It failed for want of a login.
+    pub needs_login: bool,
+}
+
+fn written(transcript: &Path) -> Option<LastTurn> {
+    static ENDS: Memo<Option<LastTurn>> = Memo::new();
     let is_end = |event: &Event| {
         matches!(event, Event::End { agents_pending: false } | Event::Interrupted | Event::Failed { .. })
     };
@@ -33,22 +41,30 @@ fn ended_at(transcript: &Path) -> Option<u64> {
         let mut end = vec![0; bytes.min(length) as usize];
         file.read_exact_at(&mut end, length.saturating_sub(bytes)).ok()?;
         let lines = end.rsplit(|byte| *byte == b'\n').filter(|line| turn::may_be_event(line));
-        lines.filter_map(turn::event).find(|stamped| is_end(&stamped.event)).map(|stamped| stamped.at)
+        let mut events = lines.filter_map(turn::event);
+        let end = events.find(|stamped| is_end(&stamped.event))?;
+        // A mark of the end may follow a failure.
+        let is_login = |event: &Event| matches!(event, Event::Failed { login: true, .. });
+        let needs_login = is_login(&end.event)
+            || (matches!(end.event, Event::End { .. })
+                && events.next().is_some_and(|before| is_login(&before.event)));
+        Some(LastTurn { ended: Some(Ended::At(end.at)), needs_login })
     };
     ENDS.get(transcript, |path| Some(REACH_BYTES.iter().find_map(|bytes| search(path, *bytes))))?
 }
 
-/// When a conversation's last turn ended. Its claude's entry tells where it can, and else its transcript.
-pub fn last_end(entry: Option<&Entry>, transcript: Option<&Path>) -> Option<Ended> {
+/// Its claude's entry tells the time where it can, since the transcript lags.
+pub fn last_turn(entry: Option<&Entry>, transcript: Option<&Path>) -> LastTurn {
     let idle = || {
         let entry = entry.filter(|entry| matches!(entry.status(), Status::Idle | Status::Shell))?;
         Some(Ended::Idle { prompted_at: entry.prompted_at?, since: entry.status_updated_at? })
     };
-    idle().or_else(|| ended_at(transcript?).map(Ended::At))
+    let written = transcript.and_then(written).unwrap_or_default();
+    LastTurn { ended: idle().or(written.ended), ..written }
 }
 
-pub fn is_unseen(session: &Session, ended: Option<Ended>) -> bool {
-    !session.attached && ended.is_some_and(|ended| seen::is_unseen(ended, session.pane.looks))
+pub fn is_unseen(session: &Session, turn: LastTurn) -> bool {
+    !session.attached && turn.ended.is_some_and(|ended| seen::is_unseen(ended, session.pane.looks))
 }
 
 /// Notes that the turns which had ended by a time have been read.

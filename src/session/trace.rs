@@ -6,7 +6,7 @@ use crate::api::send::Answer;
 use crate::api::{Code, Result, SessionId, Slug, Status};
 use crate::host::claude::turns::Additions;
 use crate::host::context::Context;
-use crate::host::{files, forks};
+use crate::host::forks;
 use crate::rules::message::Message;
 use crate::rules::turn::{Event, Outcome, Progress, Stamped};
 
@@ -34,9 +34,8 @@ impl<'a> Trace<'a> {
         let message = self.message;
         let added = self.additions.take(transcript);
         // A fork's transcript appears with its first message, and its parent may have been told the same.
-        let origin = || forks::origin(context, &SessionId::new(transcript.file_stem()?.to_str()?));
-        let forked_at =
-            (!self.has_arrived && !added.is_empty()).then(|| files::modified_ms(&origin()?)).flatten();
+        let made_at = || forks::made_at(context, &SessionId::new(transcript.file_stem()?.to_str()?));
+        let forked_at = (!self.has_arrived && !added.is_empty()).then(made_at).flatten();
         for Stamped { event, at } in added {
             match &event {
                 _ if forked_at.is_some_and(|forked_at| (1..=forked_at).contains(&at)) => continue,
@@ -44,6 +43,12 @@ impl<'a> Trace<'a> {
                 _ if self.blocked.is_some() => {}
                 Event::Blocked(reason) => (self.blocked, self.has_arrived) = (Some(reason.clone()), false),
                 Event::Notice(text) if message.is_command => self.progress.push(&Event::Output(text.clone())),
+                // The command has had its say, and this is somebody's next message.
+                Event::Prompt { text, origin }
+                    if message.is_command && origin == "human" && self.is_past(text) =>
+                {
+                    (self.has_begun, self.progress.outcome) = (true, Outcome::Done)
+                }
                 // A command is not written down as it was typed, and may start no turn at all.
                 Event::Prompt { .. } if message.is_command => self.has_begun = true,
                 _ if message.is_command => self.progress.push(&event),
@@ -60,6 +65,13 @@ impl<'a> Trace<'a> {
             }
             self.has_arrived |= message.is_command && self.blocked.is_none();
         }
+    }
+
+    /// Whether a prompt comes after a command's output, and is none that the command itself has made.
+    fn is_past(&self, prompt: &str) -> bool {
+        !self.progress.reply.is_empty()
+            && !prompt.contains("<command-name>")
+            && !self.message.text.ends_with(prompt.trim())
     }
 
     /// The answer to a turn that has ended in this way.

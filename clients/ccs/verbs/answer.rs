@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<u8> {
 /// Shows the request. At a terminal, it returns what the user decides.
 fn show(args: &Args) -> Result<Option<AnswerParams>> {
     let reading =
-        client::call(ReadParams { slug: args.slug.clone(), turns: None, screen: false, peek: false })?;
+        client::call(ReadParams { slug: args.slug.clone(), turns: None, screen: false, peek: true })?;
     let slug = &reading.slug;
     if args.id.is_some() && args.id.as_ref() != reading.asks.as_ref().map(|asks| &asks.id) {
         let hint = format!("`ccs answer {slug}` shows what it asks now");

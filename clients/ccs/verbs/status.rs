@@ -11,7 +11,7 @@ use crate::{everywhere, output};
 
 /// Print one line that counts the sessions, for tmux's status bar
 ///
-/// The line is empty if no session is awake. It starts no server on this machine, and keeps none alive.
+/// Sessions at rest are left out. It starts no server on this machine, and keeps none alive.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::backward::Backward;
 use crate::rules::chosen::{Change, may_hold_change};
+use crate::rules::transcript::timestamp_ms;
 
 /// The changes after the first `offset` bytes, newest first.
 fn newest_first(mut lines: Backward, reach: u64) -> impl Iterator<Item = Change> {
@@ -32,6 +33,24 @@ pub fn since(transcript: &Path, offset: u64) -> (Vec<Change>, u64) {
     }
     changes.reverse();
     (changes, length)
+}
+
+/// Where the lines begin that were written from a time on, in epoch milliseconds.
+pub fn offset_at(transcript: &Path, at: u64) -> u64 {
+    #[derive(serde::Deserialize)]
+    struct Line<'a> {
+        timestamp: &'a str,
+    }
+    let Ok(mut lines) = Backward::open(transcript) else { return 0 };
+    let mut offset = transcript.metadata().map_or(0, |file| file.len());
+    while let Some(line) = lines.previous(u64::MAX, |head| !head.starts_with(br#"{"type":"api-request"#)) {
+        match serde_json::from_slice::<Line>(line).ok().and_then(|line| timestamp_ms(line.timestamp)) {
+            Some(written) if written < at => break,
+            Some(_) => offset = lines.start(),
+            None => {}
+        }
+    }
+    offset
 }
 
 pub fn last_mode(transcript: &Path) -> Option<String> {

@@ -20,6 +20,8 @@ pub struct Steps {
     unreported: VecDeque<FollowEvent>,
     /// The time of the last step that was reported.
     at: u64,
+    /// Steps up to this time are passed over, though they may be written later, as a fork's inherited ones are.
+    past_until: u64,
 }
 
 /// The offset after the last line for which `is_before` holds, given its steps, or with `includes` that of its start.
@@ -59,13 +61,14 @@ impl Steps {
             line: (offset, 0),
             unreported: VecDeque::new(),
             at,
+            past_until: 0,
         }
     }
 
     /// Those later than a time.
     pub fn since(id: &SessionId, path: PathBuf, at: u64) -> Self {
         let offset = after(&path, at);
-        Self::new(id, path, offset, at)
+        Self { past_until: if offset == 0 { at } else { 0 }, ..Self::new(id, path, offset, at) }
     }
 
     /// Those of the last turns, or with 0 none that is there already.
@@ -79,6 +82,9 @@ impl Steps {
     }
 
     pub fn resume(cursor: &Cursor, path: PathBuf) -> Self {
+        if cursor.offset == 0 && cursor.is_at_end {
+            return Self::since(&cursor.id, path, cursor.at);
+        }
         let mut steps = Self::new(&cursor.id, path, cursor.offset, cursor.at);
         for _ in 0..cursor.done {
             if steps.peek().is_none() || steps.line.0 != cursor.offset {
@@ -99,8 +105,10 @@ impl Steps {
             if !self.lines.is_skipping() && !begins_line(&self.path, self.lines.offset()) {
                 self.lines = Forward::at(after(&self.path, self.at));
             }
-            let found =
-                self.lines.find(&self.path, |line| Some(steps::of(line)).filter(|steps| !steps.is_empty()));
+            let is_new = |step: &FollowEvent| step.at.is_none_or(|at| at > self.past_until);
+            let found = self.lines.find(&self.path, |line| {
+                Some(steps::of(line)).filter(|steps| steps.first().is_some_and(is_new))
+            });
             if let Some((start, steps)) = found {
                 (self.line, self.unreported) = ((start, 0), steps.into());
             }

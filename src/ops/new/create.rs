@@ -8,6 +8,7 @@ use crate::host::forks;
 use crate::host::pending;
 use crate::host::{records, specs};
 use crate::rules::pane::Start;
+use crate::rules::record::Fate;
 use crate::rules::settings::Key;
 use crate::rules::spec::Given;
 use crate::session::hold::Claim;
@@ -42,7 +43,8 @@ impl Request<'_> {
         }
         launch.recipe.program(context)?;
         let labels = &mut launch.recipe.options.labels;
-        *labels = merged(replaces.map_or(std::mem::take(labels), Session::labels), params)?;
+        let heir_of = replaces.filter(|_| launch.start == Start::Fresh);
+        *labels = merged(heir_of.map_or(std::mem::take(labels), Session::labels), params)?;
         if target.kind != Kind::Directory {
             trust::is_trusted(&launch.recipe.account(context), place)?;
         }
@@ -152,31 +154,42 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// An ended conversation comes back as it was, unless the caller gives it other arguments, variables or
-    /// another profile. Then it has those alone, under its own account.
+    /// An ended conversation comes back as it was, but for the options that the caller changes.
     fn resumed(&self, id: &SessionId, session: Option<&Session>) -> Result<Recipe> {
         let (context, params) = (self.context, &self.params);
         let mut recipe = Recipe::again(context, id, &self.target.place, session)?;
-        let shaping = Given { permission_mode: None, effort: None, ..self.given.clone() };
-        if shaping.differences(&recipe.spec.given).is_empty() {
-            // A repeat of the first call must not undo what the user has changed since.
-            let is_new = |option| self.given.differences(&recipe.spec.given).contains(&option);
-            let choices = Given {
-                permission_mode: params.permission_mode.clone().filter(|_| is_new("--permission-mode")),
-                effort: params.effort.clone().filter(|_| is_new("--effort")),
-                ..Given::default()
-            };
-            recipe.choose(&choices, params.model.clone().filter(|_| params.model != recipe.options.model));
-        } else if specs::file(context, id).exists() && agent::is_agent(context) {
-            return Err(agent::refusal("change the profile of a conversation that has begun"));
-        } else {
-            let (options, account, read_to) =
-                (recipe.options.clone(), recipe.account(context), recipe.spec.read_to);
-            recipe = self.recipe.clone().under(account);
-            (recipe.options.labels, recipe.options.keep_awake, recipe.spec.read_to) =
-                (options.labels, options.keep_awake, read_to);
+        let differing = self.given.differences(&recipe.spec.given);
+        if differing.iter().any(|option| ["--arg", "--env", "--profile"].contains(option)) {
+            if specs::file(context, id).exists() && agent::is_agent(context) {
+                return Err(agent::refusal("change the profile of a conversation that has begun"));
+            }
+            recipe.change_to(context, &self.recipe)?;
         }
+        // A repeat of the first call must not undo what the user has changed since. After a `kill` it is no repeat.
+        let was_ended = records::find(context, id)?.is_some_and(|record| record.fate == Some(Fate::Ended));
+        let is_new = |option| was_ended || differing.contains(&option);
+        let choices = Given {
+            permission_mode: params.permission_mode.clone().filter(|_| is_new("--permission-mode")),
+            effort: params.effort.clone().filter(|_| is_new("--effort")),
+            ..Given::default()
+        };
+        if choices.permission_mode.is_some() && !self.recipe.spec.may_bypass() {
+            recipe.spec.forbid_bypass();
+        }
+        recipe.choose(
+            &choices,
+            params.model.clone().filter(|_| was_ended || params.model != recipe.options.model),
+        );
+        self.mention_other_mode(&recipe);
         recipe.options.keep_awake |= params.keep_awake;
         Ok(recipe)
+    }
+
+    /// The caller would rely on the mode that it has given, which the session has left since.
+    pub(super) fn mention_other_mode(&self, own: &Recipe) {
+        let (asked, now) = (&self.recipe.spec.chosen.mode, &own.spec.chosen.mode);
+        if let Some(now) = now.as_ref().filter(|_| self.given.permission_mode.is_some() && now != asked) {
+            self.context.warn(format!("its mode has been changed to {now} inside the session, and stays so"));
+        }
     }
 }

@@ -37,9 +37,12 @@ impl Request<'_> {
             .conversation()
             .map(|(id, place)| Recipe::again(self.context, id, place, Some(session)))
             .transpose()?;
-        let (slug, differing) =
-            (&session.slug, self.given.differences(&own.map(|own| own.spec.given).unwrap_or_default()));
+        let (slug, differing) = (
+            &session.slug,
+            self.given.differences(&own.as_ref().map(|own| own.spec.given.clone()).unwrap_or_default()),
+        );
         if differing.is_empty() {
+            own.iter().for_each(|own| self.mention_other_mode(own));
             return Ok(());
         }
         Err(Code::OptionsDiffer

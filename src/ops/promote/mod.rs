@@ -17,7 +17,7 @@ use self::moving::{move_directory, move_transcripts, repair_worktrees};
 use crate::api::new::Launched;
 use crate::api::promote::PromoteParams;
 use crate::api::{Code, Result, SessionId, Slug};
-use crate::host::claude::{schedule, transcript, trust};
+use crate::host::claude::{branch, schedule, transcript, trust};
 use crate::host::context::Context;
 use crate::host::{failpoint, records, scratch, tmux};
 use crate::rules::record::{Fate, Record};
@@ -156,10 +156,19 @@ fn stop(context: &Context, held: Held) -> Result<Hold> {
             .hint("run it from somewhere else, once the session is idle"));
     }
     let has_job = schedule::has_job(entry, session.transcript(context).as_deref());
+    let has_undone = session
+        .transcript(context)
+        .is_some_and(|file| branch::has_undone(context, &session.pane, entry, &file));
     // Should the server die from here on, the session is asleep, which gc spares and any verb wakes.
     Ending { verb: "promote-end", accepts: PROMOTE, fate: Fate::Asleep }.end_claude(context, &held)?;
     if has_job {
         context.warn(format!("{} had a scheduled job; see that it is still there", session.slug));
+    }
+    if has_undone {
+        context.warn(format!(
+            "what was undone in {} since its last message is back; /rewind undoes it again",
+            session.slug
+        ));
     }
     vacancy::ensure_vacant(context, session).map(|()| held.hold)
 }

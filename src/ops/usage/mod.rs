@@ -56,7 +56,10 @@ pub fn run(context: &Context, params: UsageParams) -> Result<Usage> {
     let mut counted = HashSet::with_capacity(ledgers.iter().map(|(_, ledger)| ledger.entries.len()).sum());
     let mut own: Vec<Vec<_>> = lives.iter().map(|_| Vec::new()).collect();
     for (id, mut ledger) in ledgers {
+        let all = ledger.entries.len();
         ledger.entries.retain(|entry| counted.insert(entry.key));
+        // A fork's bill goes on from its parent's.
+        ledger.bill.take_if(|_| ledger.entries.len() < all);
         let Some(&owner) = owners.get(&id) else { continue };
         if let (None, Some(stored)) = (&lives[owner].place, &ledger.transcript) {
             lives[owner].place = past.place_of(context, &id, &stored.file);

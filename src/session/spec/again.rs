@@ -8,7 +8,7 @@ use crate::host::claude::account::Account;
 use crate::host::claude::{chosen, summary, transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
-use crate::host::{records, specs, tmux};
+use crate::host::{clock, files, records, specs, tmux};
 use crate::rules::chosen::{BYPASS, MANUAL, mode_on_screen};
 use crate::rules::environment;
 use crate::rules::pane::Start;
@@ -38,7 +38,36 @@ fn bearer<'a>(
         records.iter().any(|record| record.id == *id && record.fate.is_some())
             || specs::file(context, id).exists()
     };
-    [went_on, Some(id), seated, first, went_down].into_iter().flatten().find(has_options).unwrap_or(id)
+    let is_in_pane = session.is_some_and(|session| session.id.as_ref() == Some(id));
+    let others = [seated, first]
+        .into_iter()
+        .flatten()
+        .map(|other| (other, is_in_pane))
+        .chain(went_down.zip(Some(false)));
+    let mut others =
+        others.filter(|(other, is_sure)| *is_sure || may_have_followed(context, records, id, other, place));
+    let own = [went_on, Some(id)].into_iter().flatten().find(has_options);
+    own.or_else(|| others.find_map(|(other, _)| Some(other).filter(has_options))).unwrap_or(id)
+}
+
+/// Whether a conversation was written under the account of an `earlier` one, and since that one began.
+fn may_have_followed(
+    context: &Context,
+    records: &[Record],
+    id: &SessionId,
+    earlier: &SessionId,
+    place: &Path,
+) -> bool {
+    let (Some(file), Some(record)) =
+        (transcript::find(context, place, id), records.iter().find(|record| record.id == earlier))
+    else {
+        return false;
+    };
+    let made =
+        || transcript::find(context, place, earlier)?.metadata().ok()?.created().ok().map(clock::epoch_ms);
+    let began = record.seat.as_ref().map(records::opened_at).into_iter().chain(made()).min();
+    files::modified_ms(&file) >= began
+        && Account::of_record(context, record).is_none_or(|account| file.starts_with(&account.projects))
 }
 
 impl Recipe {
@@ -60,11 +89,11 @@ impl Recipe {
         let bearer = bearer(context, &records, id, place, session);
         let record = records.iter().find(|record| record.id == bearer);
         let mut options = record.map(|record| record.options.clone()).unwrap_or_default();
-        if let Some(session) = session.filter(|session| !session.pane.labels.is_empty()) {
+        // Another conversation's pane has nothing to say of this one's labels or environment.
+        let own = session.filter(|session| session.id.as_ref() == Some(id) || bearer != id);
+        if let Some(session) = own.filter(|session| !session.pane.labels.is_empty()) {
             options.labels = session.labels();
         }
-        // Another conversation's pane has nothing to say of this one's environment.
-        let own = session.filter(|session| session.id.as_ref() == Some(id) || bearer != id);
         let claude = own.and_then(Session::claude);
 
         // A claude that the user started by hand has what they gave it.

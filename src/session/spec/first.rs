@@ -168,14 +168,16 @@ impl Recipe {
         let mut recipe = Self::usual(context)?;
         // Its own choices count, and not those that the config would have made.
         recipe.spec.chosen = Default::default();
-        recipe.spec.flags.retain(|flag| flag.name != flags::ALLOW_SKIPPING);
+        recipe.spec.forbid_bypass();
         recipe.spec.add(flags);
         recipe.spec.umask = process.umask().or(recipe.spec.umask);
         recipe.spec.began_in =
             env.get("PWD").map(PathBuf::from).filter(|path| path.is_dir()).unwrap_or(entry.cwd.clone());
         recipe.spec.began_in = files::canonical_or_same(&recipe.spec.began_in);
         if let Some(file) = transcript::find(context, &entry.cwd, &entry.session_id) {
-            let (changes, read_to) = chosen::since(&file, 0);
+            // What was changed in an earlier run ended with that.
+            let began = entry.started_at.unwrap_or_else(|| process.started_ms());
+            let (changes, read_to) = chosen::since(&file, chosen::offset_at(&file, began));
             recipe.spec.chosen.apply(changes);
             recipe.spec.read_to = read_to;
         }

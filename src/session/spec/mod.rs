@@ -1,6 +1,7 @@
 //! The one answer to "how does it start again": its options, its spec, its environment and its account.
 
 mod again;
+mod changed;
 mod first;
 mod forked;
 
@@ -15,7 +16,7 @@ use crate::host::claude::login::Whose;
 use crate::host::claude::trust;
 use crate::host::context::Context;
 use crate::host::specs;
-use crate::rules::environment::{ACCOUNT, PORT, of_the_login};
+use crate::rules::environment::{ACCOUNT, PORT};
 use crate::rules::record::Options;
 use crate::rules::settings::{Environment, Key, variable};
 use crate::rules::spec::Spec;
@@ -60,7 +61,9 @@ impl Recipe {
             Values::Gone => (environment::rebuild(context, &self.spec, slug, place)?, true),
         };
         crate::host::claude::plugin::unname(context, &mut env);
-        env.extend(of_the_login(&context.caller.env));
+        if !matches!(self.values, Values::Caller) {
+            env.extend(environment::of_the_login(context, &env, place)?);
+        }
         env.extend(self.spec.variables.clone());
         if !is_noted {
             environment::note(context, &mut self.spec, &env)?;

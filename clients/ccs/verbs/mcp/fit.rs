@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 /// About 15,000 tokens of JSON. Claude Code takes 25,000 from one tool.
 pub const BUDGET: usize = 40_000;
@@ -12,7 +12,8 @@ pub const BUDGET: usize = 40_000;
 /// What a model seldom needs of a row, and what makes up half of it.
 const BULKY: [&str; 4] = ["transcript", "tmux", "pid", "startedAt"];
 
-/// A request is answered on the strength of what was shown of it, so no part of one is cut.
+/// A request is answered on the strength of what was shown of it, so no part of one is cut. One that
+/// would crowd out the other sessions of a list is left out whole, with its id.
 const WHOLE: &str = "asks";
 
 /// A text is cut no shorter than this. From there on, items go.
@@ -48,6 +49,9 @@ impl<'a> Field<'a> {
         let cut = |part: &str| {
             let mut value = serde_json::from_str(part).ok()?;
             cut_texts(&mut value, longest);
+            if let Some(asks) = value.get_mut(WHOLE).filter(|asks| asks.to_string().len() > longest) {
+                *asks = json!({"kind": asks["kind"], "leftOut": "[ccs left out this request; `read` gives it whole]"});
+            }
             Some(value.to_string().into())
         };
         let parts = self.parts.iter().map(|part| {
@@ -142,8 +146,6 @@ fn drop_items(fields: &mut [Field]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn fitted(result: Value) -> (Value, Vec<String>) {
@@ -170,6 +172,15 @@ mod tests {
         let (shown, notes) = fitted(json!({"sessions": (0..9000).map(row).collect::<Value>()}));
         assert!(shown["sessions"][0]["slug"] == "s0");
         assert!(notes[1].contains("of 9000 sessions"));
+    }
+
+    #[test]
+    fn a_long_request_crowds_out_no_session() {
+        let asks = |length| json!({"id": "1", "kind": "permission", "input": "x".repeat(length)});
+        let rows = [42_000, 10].map(|length| json!({"asks": asks(length)}));
+        let (shown, _) = fitted(json!({"sessions": rows}));
+        let [long, short] = [0, 1].map(|row| &shown["sessions"][row]["asks"]);
+        assert!(long["kind"] == "permission" && long["id"].is_null() && *short == asks(10));
     }
 
     #[test]

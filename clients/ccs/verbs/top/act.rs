@@ -104,7 +104,7 @@ pub fn words(order: &Order, machine: &Machine) -> Result<Vec<String>> {
 }
 
 /// Runs a verb at the terminal, which `top` has given up. Returns the session that it started, if any.
-pub fn run(action: Action, words: &[String]) -> Option<Slug> {
+pub fn run(Order { action, row, .. }: &Order, words: &[String]) -> Option<Slug> {
     let starts = matches!(action, Action::New | Action::Fork);
     let mut command = Command::new(PROGRAM_DIR.join("ccs"));
     command.args(words).stdout(if starts { Stdio::piped() } else { Stdio::inherit() });
@@ -112,7 +112,9 @@ pub fn run(action: Action, words: &[String]) -> Option<Slug> {
     let done = command.spawn().and_then(|child| child.wait_with_output());
     let done = done.inspect_err(|error| output::failure(format!("cannot run ccs: {error}"))).ok();
     // A diff that fits on the screen is printed without a pager.
-    let is_unread = action == Action::Diff && began.elapsed().as_secs() < 1;
+    let is_only_shown =
+        *action == Action::Answer && row.as_ref().and_then(asks).is_some_and(|asks| !asks.answerable);
+    let is_unread = is_only_shown || (*action == Action::Diff && began.elapsed().as_secs() < 1);
     if is_unread || !done.as_ref().is_some_and(|done| done.status.success()) {
         output::prompt("\nPress Enter to go back. ");
         let _ = stdin().read(&mut [0; 4096]);

@@ -83,6 +83,12 @@ impl Board {
         self.rows.iter().any(|now| (&now.slug, &now.session_id) == (&row.slug, &row.session_id))
     }
 
+    /// Whether the request of a row, if it had one, is still open.
+    pub fn still_asks(&self, row: &Row) -> bool {
+        let id = |row| crate::attention::asks(row).map(|asks| &asks.id);
+        id(row).is_none() || self.rows.iter().any(|now| now.slug == row.slug && id(now) == id(row))
+    }
+
     pub fn apply(&mut self, machine: usize, event: WatchEvent, now: Instant) {
         let (place, before) = (self.position(&self.shown()).unwrap_or(0), self.current().cloned());
         self.machines[machine].apply(event);

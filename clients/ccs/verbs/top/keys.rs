@@ -73,8 +73,8 @@ pub struct Keys {
     pub notice: Option<(Tone, String)>,
     /// By session, a message that was not sent, which the next one starts from.
     pub drafts: HashMap<String, String>,
-    /// How many messages are on their way.
-    pub sending: usize,
+    /// The messages that are on their way, each after its session's name.
+    pub sending: Vec<(String, String)>,
 }
 
 fn control(key: KeyEvent) -> Option<char> {
@@ -145,7 +145,7 @@ impl Keys {
         }
         match (key.code, control(key)) {
             (KeyCode::Esc, _) if !board.filter().is_empty() => board.set_filter(String::new()),
-            (KeyCode::Esc, _) | (_, Some('c' | 'd')) if self.sending > 0 => self.mode = Mode::Leaving,
+            (KeyCode::Esc, _) | (_, Some('c' | 'd')) if !self.sending.is_empty() => self.mode = Mode::Leaving,
             (KeyCode::Esc, _) | (_, Some('c' | 'd')) => return Outcome::Quit,
             (KeyCode::Char('?'), None) => self.mode = Mode::Menu(board.meant(now).cloned()),
             (KeyCode::Up | KeyCode::BackTab, _) | (_, Some('p')) => board.step(-1),
@@ -188,6 +188,11 @@ impl Keys {
                 format!("{} has ended or has another conversation now, so nothing was done", order.name());
             self.notice = Some((Tone::Bad, text));
             self.keep(order);
+            return Outcome::Nothing;
+        }
+        if order.action == Action::Interrupt && order.row.as_ref().is_some_and(|row| !board.still_asks(row)) {
+            self.notice =
+                Some((Tone::Bad, format!("{} no longer asks that, so nothing was done", order.name())));
             return Outcome::Nothing;
         }
         Outcome::Do(Box::new(order))

@@ -99,6 +99,9 @@ pub fn run(Args { filter, scope }: Args) -> Result<u8> {
     for (name, text) in top.keys.drafts {
         output::note(format!("not sent to {name}: {text}"));
     }
+    for (name, text) in top.keys.sending {
+        output::note(format!("perhaps not sent to {name}: {text}"));
+    }
     code.map_err(terminal_failed)
 }
 
@@ -177,7 +180,10 @@ impl Top {
             }
             Message::Screen { slug, text } => self.board.screen = Some((slug, text)),
             Message::Called(order, result) => {
-                self.keys.sending -= usize::from(order.action == Action::Send);
+                let is_it = |(name, text): &(String, String)| name == order.name() && *text == order.text;
+                if let Some(at) = self.keys.sending.iter().position(is_it) {
+                    self.keys.sending.remove(at);
+                }
                 match result {
                     Ok(report) => {
                         self.keys.keep_text(order.name(), &report.returned.unwrap_or_default());
@@ -197,7 +203,9 @@ impl Top {
     fn obey(&mut self, order: Box<Order>) -> io::Result<bool> {
         if let Some(doing) = act::doing(&order) {
             self.keys.notice = Some((Tone::Active, doing));
-            self.keys.sending += usize::from(order.action == Action::Send);
+            self.keys.sending.extend(
+                (order.action == Action::Send).then(|| (order.name().to_owned(), order.text.clone())),
+            );
             self.feeds.call(order);
             return Ok(false);
         }
@@ -217,11 +225,11 @@ impl Top {
             // Earlier requests may still be on the screen above.
             output::prompt(&format!("\n━━ {} asks ━━\n", order.name()));
         }
-        let started = act::run(order.action, &words);
+        let started = act::run(&order, &words);
         if order.action == Action::Attach
             && is_in_popup()
             && machine.host().is_none()
-            && self.keys.sending == 0
+            && self.keys.sending.is_empty()
         {
             return Ok(true);
         }
@@ -234,6 +242,8 @@ impl Top {
         if let Some(slug) = started.map(|slug| Slug::new(machine.name(&slug))) {
             self.keys.notice = Some((Tone::Good, format!("{slug} is running")));
             self.board.go_to(slug);
+        } else if matches!(order.action, Action::New | Action::Fork) {
+            self.keys.mode = keys::Mode::Typing(*order);
         }
         Ok(false)
     }
