@@ -14,32 +14,32 @@ def prompts(world):
     return [turn["prompt"] for turn in world.ccs("read", "api", "--turns", "9", "--json").ok().json["turns"]]
 
 
-def rewind(world, prompt):
+def rewind(world, prompt, slug="api"):
     """Go back to before `prompt`, and clear it from the box."""
-    world.type("api", "/rewind")
-    world.expect("api", "(current)")
+    world.type(slug, "/rewind")
+    world.expect(slug, "(current)")
 
     def step_up():
-        menu = world.screen("api")
+        menu = world.screen(slug)
         if f"  ❯ {prompt}" in menu:
             return True
-        world.keys("api", "Up")
-        until(lambda: world.screen("api") != menu)
+        world.keys(slug, "Up")
+        until(lambda: world.screen(slug) != menu)
 
     until(step_up)
-    world.keys("api", "Enter")
-    world.expect("api", "Restore conversation")
-    world.answer("api", "Enter")
-    world.expect("api", f"❯\u00a0{prompt}")
-    world.keys("api", "C-u")
-    until(lambda: f"❯\u00a0{prompt}" not in world.screen("api"))
+    world.keys(slug, "Enter")
+    world.expect(slug, "Restore conversation")
+    world.answer(slug, "Enter")
+    world.expect(slug, f"❯\u00a0{prompt}")
+    world.keys(slug, "C-u")
+    until(lambda: f"❯\u00a0{prompt}" not in world.screen(slug))
 
 
 @pytest.mark.parametrize(("undone", "kept"), [("second", ["first"]), ("first", [])])
 def test_undone_turns_stay_undone(real, undone, kept):
     start(real)
     for text in ("first", "second", "third"):
-        real.talk("api", text)
+        real.talk(slug, text)
     rewind(real, undone)
     assert prompts(real) == kept
     until(lambda: "undone" in real.ccs("reap", "--idle", "1s", "--yes").ok().out)
@@ -103,8 +103,7 @@ def test_a_fork_is_without_what_was_undone(real, twice, undone, left):
 
 def test_promote_names_what_it_brings_back(real):
     slug = real.new("--tmp")["slug"]
-    real.tmux("rename-session", "-t", f"=cc/{slug}:", "cc/api")
     for text in ("first", "second"):
-        real.ccs("send", "api", "--wait", text).ok()
-    rewind(real, "second")
-    assert "what was undone" in real.ccs("promote", "api", real.home / "kept").ok().err
+        real.talk(slug, text)
+    rewind(real, "second", slug)
+    assert "what was undone" in real.ccs("promote", slug, real.home / "kept").ok().err
