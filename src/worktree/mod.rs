@@ -3,6 +3,7 @@
 pub mod branches;
 pub mod changes;
 pub mod discarded;
+mod hidden;
 mod index;
 mod journal;
 pub mod judge;

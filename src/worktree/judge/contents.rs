@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 
 use super::copies::Originals;
-use super::{Leavings, Purpose, hidden, installed};
+use super::{Leavings, Purpose, installed};
 use crate::api::Result;
 use crate::host::context::Context;
 use crate::host::files;
 use crate::host::git::{Repository, Worktree, as_path, fields};
 use crate::rules::gc::worktree::Obstacle;
 use crate::rules::gc::{disposable, index};
+use crate::worktree::hidden;
 use crate::worktree::walk::{self, Step, read_small};
 
 /// How many entries of a build directory a dry run looks at for nested repositories.

@@ -2,7 +2,6 @@
 
 pub(super) mod contents;
 mod copies;
-pub(super) mod hidden;
 pub(super) mod history;
 mod installed;
 pub(super) mod merged;

@@ -9,7 +9,7 @@ use crate::host::context::Context;
 use crate::host::git::{self, Worktree};
 use crate::rules::text::some_of;
 use crate::worktree::branches::Created;
-use crate::worktree::judge::hidden;
+use crate::worktree::hidden;
 use crate::worktree::own::Mark;
 use crate::worktree::{self, snapshot};
 
