@@ -7,6 +7,7 @@ import pytest
 
 from support import until
 from support.asking import answer, ask, asked, code, tool, waiting_hooks
+from support.real import skip_if_older
 from support.talking import QUESTION, start
 
 
@@ -124,6 +125,8 @@ def until_quietly(condition):
 
 @pytest.mark.parametrize(("key", "late", "runs"), [("Enter", "--deny", True), ("Escape", "--allow", False)])
 def test_the_person_in_the_pane_wins_over_an_answer_that_is_on_its_way(either, key, late, runs):
+    if runs:
+        skip_if_older("2.1.358", "that a command has started")
     repo, gate = either.repo("api"), either.root / "gate"
     either.new(repo)
     asks = ask(either, f"RUN until [ -e {gate} ]; do sleep 0.05; done; touch ran")

@@ -55,8 +55,8 @@ def test_a_prompt_that_comes_back_is_returned(real, set_up):
     for text in ("SLEEP 600", "SLEEP 600\n" + "a long line, " * 99 + "\nand more\n" * 30 + "end"):
         real.ccs("send", "api", text).ok()
         assert interrupt(real)["prompt"] == text
-    real.ccs("send", "api", "RUN sleep 600").ok()
-    real.expect("api", "$ sleep 600")
+    real.ccs("send", "api", "RUN tail -f /dev/null").ok()
+    real.expect("api", "$ tail -f")
     result = interrupt(real)
     assert (result["ended"], result["prompt"], result["status"]) == ("turn", None, "idle")
     assert reply(real, "next") == "echo: next"

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from support.basics import parallel, until
+from support.real import skip_if_older
 from support.rpc import RpcError
 from support.talking import begin, bind, hold, prompt_hook, put_to_sleep, start
 
@@ -151,6 +152,7 @@ def test_errors_say_whether_the_message_was_delivered(world):
 
 
 def test_a_blocked_message_leaves_nothing_in_the_box(real):
+    skip_if_older("2.1.358", "when it was prompted")
     prompt_hook(real, "! grep -q secret || { echo not today >&2; exit 2; }")
     start(real, "api", "--", "a first secret")
     waited = real.ccs("wait", "api", "--json").fails(1, "not today").json["sessions"][0]

@@ -36,6 +36,7 @@ def test_claude_goes_on_after_ctrl_z(real):
     real.keys("api", "C-z")
     until(lambda: real.keys("api", "x") or re.search("❯\u00a0x+", real.screen("api")))
     real.keys("api", "C-u")
+    until(lambda: "❯\u00a0x" not in real.screen("api"))
     assert reply(real, "hello") == "echo: hello"
     assert real.entry("api")["pid"] == pid
 

@@ -39,7 +39,7 @@ def rewind(world, prompt, slug="api"):
 def test_undone_turns_stay_undone(real, undone, kept):
     start(real)
     for text in ("first", "second", "third"):
-        real.talk(slug, text)
+        real.talk("api", text)
     rewind(real, undone)
     assert prompts(real) == kept
     until(lambda: "undone" in real.ccs("reap", "--idle", "1s", "--yes").ok().out)

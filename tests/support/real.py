@@ -6,6 +6,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from .basics import IS_MAC, RIG, need
 
 API_KEY = "dummy-key-for-rig"
@@ -51,3 +53,10 @@ def use_real_claude(world):
         DISABLE_ERROR_REPORTING="1",
         DISABLE_TELEMETRY="1",
     )
+
+
+def skip_if_older(release, lacks):
+    """Skip a test that needs what an older Claude Code, chosen with CLAUDE_RIG_VERSION, does not write."""
+    chosen = os.environ.get("CLAUDE_RIG_VERSION", release)
+    if [*map(int, chosen.split("."))] < [*map(int, release.split("."))]:
+        pytest.skip(f"Claude Code {chosen} does not write down {lacks}")
