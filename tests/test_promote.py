@@ -281,3 +281,11 @@ def test_a_name_that_will_not_do_is_refused(world):
     assert world.ls()[slug]["status"] == "idle"
     login = world.run("id", "-un").ok().out.strip()
     assert world.ccs("promote", slug, "--name", "a", "--json").ok().json["path"].endswith(f"/{login}/a")
+
+
+def test_a_session_that_has_ended_unused_begins_anew(world):
+    session = world.new("--tmp")
+    world.write(f"{session['path']}/notes")
+    world.ccs("kill", session["slug"]).ok()
+    promoted = world.ccs("promote", session["slug"], world.home / "kept", "--json").ok().json
+    assert promoted["sessionId"] != session["sessionId"] and (world.home / "kept/notes").exists()

@@ -149,6 +149,7 @@ def test_a_failed_turn_is_still_one_after_a_reap(world):
 def test_a_session_that_gets_more_work_while_another_is_awaited_is_awaited_too(world):
     start(world), start(world, "web")
     release = hold(world, "web")
+    world.ccs("wait", "api").ok()
     finish = begin(world, "wait", slugs=["api", "web"])
     world.ccs("send", "api", "--wait", f"RUN touch {world.root}/made")
     release()

@@ -69,8 +69,13 @@ pub fn run(context: &Context, params: PromoteParams) -> Result<Launched> {
         return Ok(launch::found(context, &running.slug, &claude));
     }
     let newest = |place| transcript::of_place(context, place).into_iter().next();
+    // One that has ended unused is forgotten with its options at any moment, and so does not come back.
+    let is_kept = |record: &Record| {
+        record.is_open() || record.used || transcript::find(context, from, &record.id).is_some()
+    };
+    let recorded = || record_in(from, &records).or(record_in(to, &records).filter(|_| has_moved));
     let id = (session.and_then(|session| session.id.clone()))
-        .or_else(|| Some(record_in(from, &records).or(record_in(to, &records).filter(|_| has_moved))?.id))
+        .or_else(|| Some(recorded().filter(is_kept)?.id))
         .or_else(|| Some(newest(from)?.id))
         .unwrap_or_else(SessionId::random);
     let record = records.iter().find(|record| record.id == id);
