@@ -66,15 +66,6 @@ def test_a_message_is_sent_whole_and_one_that_fails_is_kept(world):
     top.expect(r"perhaps not sent to api: then this\n(.*\n)*exit=0")
 
 
-def test_what_was_typed_for_a_start_that_fails_is_kept(world):
-    top = started(world, "api")
-    top.keys("C-o")
-    line(top, "apu@fix -- a long first message")
-    top.expect("Press Enter")
-    top.keys("Enter")
-    top.expect("apu@fix -- a long first message")
-
-
 def test_a_request_that_has_passed_is_not_interrupted(world):
     top = started(world, "api")
     asks = world.ccs("send", "api", "--wait", "--json", "RUN true").json["asks"]
@@ -140,8 +131,8 @@ def test_a_session_is_started_its_diff_is_shown_and_a_failure_can_be_read(world)
     line(top, "nothing-like-it")
     top.expect(r"nothing-like-it(.*\n)+Press Enter")
     top.keys("Enter")
-    top.expect("^Filter:")
-    top.keys("C-o")
+    top.expect("^ccs new nothing-like-it")
+    top.keys("C-u")
     line(top, "api@fix --label 'a=b c' -- what's $(new)")
     top.expect("^> api--fix ")
     until(lambda: world.messages() == ["what's $(new)"])

@@ -1,5 +1,8 @@
 """What has been undone stays undone, and what has only been summed up is still read."""
 
+import contextlib
+import time
+
 import pytest
 
 from support.basics import until
@@ -16,15 +19,22 @@ def prompts(world):
 
 def rewind(world, prompt, slug="api"):
     """Go back to before `prompt`, and clear it from the box."""
+    # ccs takes a change of status that follows a turn sooner than a person could act for that turn's end.
+    until(lambda: time.time() * 1000 > world.entry(slug)["statusUpdatedAt"] + 300)
     world.type(slug, "/rewind")
     world.expect(slug, "(current)")
 
+    def chosen():
+        return [line for line in world.screen(slug).splitlines() if "  ❯ " in line]
+
     def step_up():
-        menu = world.screen(slug)
-        if f"  ❯ {prompt}" in menu:
+        before = chosen()
+        if f"  ❯ {prompt}" in "".join(before):
             return True
         world.keys(slug, "Up")
-        until(lambda: world.screen(slug) != menu)
+        # The menu ignores a key that comes too soon.
+        with contextlib.suppress(AssertionError):
+            until(lambda: chosen() not in (before, []), timeout=5)
 
     until(step_up)
     world.keys(slug, "Enter")

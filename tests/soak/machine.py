@@ -90,7 +90,7 @@ class Machine(World):
         self.claude_dir.rename(self.root / "claude")
         self.home.rename(self.root / "seed")
         self.home.mkdir()
-        subprocess.run(["mount", "-n", "-t", "tmpfs", "-o", "size=48m", "soak", self.home], check=True)
+        subprocess.run(["mount", "-n", "-t", "tmpfs", "-o", "size=96m", "soak", self.home], check=True)
         self.cleanup.callback(subprocess.run, ["umount", "-n", "-l", self.home], check=True)
         shutil.copytree(self.root / "seed", self.home, dirs_exist_ok=True)
         for name in ("standin", "held"):

@@ -76,7 +76,10 @@ def soak(seed, operations, minutes, keep_going):
             play(machine, ledger, f"{seed}/{number}", size)
             checker.run()
             state = f"{time.monotonic() - began:.0f} s, {ledger.operations()} operations, {sessions} sessions"
-            print(f"round {number + 1}, {state}: {', '.join(sorted(ledger.round.faults))}")
+            stored = machine.run("du", "-skc", machine.state_dir, machine.config_dir).out.split()[-2]
+            print(
+                f"round {number + 1}, {state}, {stored} kB stored: {', '.join(sorted(ledger.round.faults))}"
+            )
             print("".join(f"  BROKEN {line}\n" for line in ledger.violations[known:]), end="", flush=True)
             if ledger.violations and not keep_going:
                 break

@@ -120,6 +120,11 @@ class User:
             if worktree.name.startswith("topic-fork-"):
                 machine.ccs("discard", "--yes", worktree)
         self.purge_discarded()
+        for repo in machine.repos:
+            # The history still has each file, which is where the checks look.
+            script = "git rm -q --ignore-unmatch 'commit-*' && git commit -q -m Tidy; git repack -adkq"
+            if not machine.git(repo, "status", "--porcelain", "--untracked-files=no"):
+                machine.run("sh", "-c", script, cwd=repo)
         used = {row["path"] for row in machine.ccs("agents", "--json").ok().json}
         for directory in [*machine.promoted.iterdir(), *machine.scratch_directories()]:
             if str(directory) not in used and self.random.random() < 0.7:
