@@ -6,6 +6,8 @@ import pytest
 
 from support import need, until
 from support.accounts import say, second_account
+from support.processes import read
+from support.talking import settle
 
 
 def last_start(world):
@@ -103,3 +105,30 @@ def test_adopt_gives_back_nothing_of_an_earlier_run(world):
     world.outside_claude(repo, "--resume", conversation, "--effort", "low")
     world.ccs("adopt", repo).ok()
     assert "--effort low" in last_start(world)[0]
+
+
+def test_a_clear_that_ccs_never_heard_of_keeps_the_options_after_the_first_has_ended(either):
+    settle(either, disableAllHooks=True)
+    either.standin(no_hooks=True)
+    repo = either.repo("api")
+    first = either.new("api", "--effort", "low")["sessionId"]
+    say(either, "api", "hello")
+    either.clear("api")
+    later = either.talk("api", "later")
+    either.reboot()
+    either.ccs("restore", repo, "--session-id", first, "--yes").ok()
+    either.ccs("kill", "api").ok()
+    either.ccs("restore", repo, "--session-id", later, "--yes").ok()
+    assert b"--effort\0low" in read(either.ls()["api"]["pid"], "cmdline")
+
+
+def test_a_clear_whose_spec_was_not_written_keeps_the_options(world):
+    world.new(world.repo("api"), "--effort", "low")
+    say(world, "api", "hello")
+    world.clear("api")
+    later = world.talk("api", "later")
+    until(lambda: later in (world.config_dir / "launched").read_text())
+    world.reboot()
+    (world.home / f".local/state/ccs/specs/{later}.json").unlink()
+    world.ccs("restore", "--last", "--yes").ok()
+    assert later in last_start(world)[0] and "--effort low" in last_start(world)[0]

@@ -15,9 +15,13 @@ pub struct Transcript {
     inherited: Vec<Value>,
 }
 
+/// The conversation that this process began with.
+static FIRST: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+
 impl Transcript {
     /// The file appears with its first line.
     pub fn here(id: String) -> Self {
+        FIRST.get_or_init(|| id.clone());
         let path = config_dir().join("projects").join(folder_name(cwd())).join(format!("{id}.jsonl"));
         Self { id, path, parent: None, inherited: Vec::new() }
     }
@@ -79,7 +83,10 @@ impl Transcript {
             "id": new_id(), "type": "message", "role": "assistant", "model": "standin",
             "content": [block], "stop_reason": stop_reason,
         });
-        self.message(merged(json!({"message": message, "type": "assistant"}), fields));
+        self.message(merged(
+            json!({"message": message, "type": "assistant", "session_id": FIRST.get()}),
+            fields,
+        ));
     }
 
     pub fn system(&mut self, subtype: &str, fields: Value) {

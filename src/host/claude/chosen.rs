@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::backward::Backward;
+use crate::api::SessionId;
 use crate::rules::chosen::{Change, may_hold_change};
 use crate::rules::transcript::timestamp_ms;
 
@@ -56,4 +57,19 @@ pub fn offset_at(transcript: &Path, at: u64) -> u64 {
 pub fn last_mode(transcript: &Path) -> Option<String> {
     let mode = |change| if let Change::Mode(mode) = change { Some(mode) } else { None };
     newest_first(Backward::open(transcript).ok()?, u64::MAX - 1).find_map(mode)
+}
+
+/// The conversation with which the claude that wrote the last answer had started. After `/clear` that is another.
+pub fn writer(transcript: &Path) -> Option<SessionId> {
+    #[derive(serde::Deserialize)]
+    struct Line {
+        session_id: Option<SessionId>,
+    }
+    let is_answer = |head: &[u8]| {
+        !head.starts_with(br#"{"type":"api-request"#)
+            && memchr::memmem::find(head, br#""role":"assistant""#).is_some()
+    };
+    serde_json::from_slice::<Line>(Backward::open(transcript).ok()?.previous(u64::MAX, is_answer)?)
+        .ok()?
+        .session_id
 }

@@ -8,67 +8,12 @@ use crate::host::claude::account::Account;
 use crate::host::claude::{chosen, summary, transcript};
 use crate::host::context::Context;
 use crate::host::process::Process;
-use crate::host::{clock, files, records, specs, tmux};
+use crate::host::{records, specs, tmux};
 use crate::rules::chosen::{BYPASS, MANUAL, mode_on_screen};
 use crate::rules::environment;
 use crate::rules::pane::Start;
-use crate::rules::record::{Fate, Record};
+use crate::rules::record::Fate;
 use crate::session::observe::Session;
-
-/// The conversation whose options count for `id`. Where hooks are off, ccs has not heard of a `/clear` or a
-/// `/resume`, and only the conversation that the claude began with has them.
-fn bearer<'a>(
-    context: &Context,
-    records: &'a [Record],
-    id: &'a SessionId,
-    place: &Path,
-    session: Option<&'a Session>,
-) -> &'a SessionId {
-    let is_seated = |record: &&Record| {
-        record.seat.as_ref().zip(session).is_some_and(|(seat, session)| {
-            (&seat.pane, Some(seat.pid)) == (&session.pane.id, session.pane.pid)
-        })
-    };
-    let seated = records.iter().rfind(is_seated).map(|record| &record.id);
-    let went_on = seated.filter(|_| session.is_some_and(|session| session.id.as_ref() == Some(id)));
-    let first = session.and_then(|session| session.pane.launch.as_ref()).map(|(_, first)| first);
-    let went_down =
-        records.iter().rfind(|record| record.is_open() && record.path == place).map(|record| &record.id);
-    let has_options = |id: &&SessionId| {
-        records.iter().any(|record| record.id == *id && record.fate.is_some())
-            || specs::file(context, id).exists()
-    };
-    let is_in_pane = session.is_some_and(|session| session.id.as_ref() == Some(id));
-    let others = [seated, first]
-        .into_iter()
-        .flatten()
-        .map(|other| (other, is_in_pane))
-        .chain(went_down.zip(Some(false)));
-    let mut others =
-        others.filter(|(other, is_sure)| *is_sure || may_have_followed(context, records, id, other, place));
-    let own = [went_on, Some(id)].into_iter().flatten().find(has_options);
-    own.or_else(|| others.find_map(|(other, _)| Some(other).filter(has_options))).unwrap_or(id)
-}
-
-/// Whether a conversation was written under the account of an `earlier` one, and since that one began.
-fn may_have_followed(
-    context: &Context,
-    records: &[Record],
-    id: &SessionId,
-    earlier: &SessionId,
-    place: &Path,
-) -> bool {
-    let (Some(file), Some(record)) =
-        (transcript::find(context, place, id), records.iter().find(|record| record.id == earlier))
-    else {
-        return false;
-    };
-    let made =
-        || transcript::find(context, place, earlier)?.metadata().ok()?.created().ok().map(clock::epoch_ms);
-    let began = record.seat.as_ref().map(records::opened_at).into_iter().chain(made()).min();
-    files::modified_ms(&file) >= began
-        && Account::of_record(context, record).is_none_or(|account| file.starts_with(&account.projects))
-}
 
 impl Recipe {
     /// Takes the mode from a running session's screen, since it reaches the transcript only with the next message.
@@ -86,7 +31,7 @@ impl Recipe {
     /// `session` is the one that has the conversation, or whose pane it is about to get.
     pub fn again(context: &Context, id: &SessionId, place: &Path, session: Option<&Session>) -> Result<Self> {
         let records = records::launched(context)?;
-        let bearer = bearer(context, &records, id, place, session);
+        let bearer = super::bearer::of(context, &records, id, place, session);
         let record = records.iter().find(|record| record.id == bearer);
         let mut options = record.map(|record| record.options.clone()).unwrap_or_default();
         // Another conversation's pane has nothing to say of this one's labels or environment.

@@ -1,6 +1,7 @@
 //! The one answer to "how does it start again": its options, its spec, its environment and its account.
 
 mod again;
+mod bearer;
 mod changed;
 mod first;
 mod forked;
