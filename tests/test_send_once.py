@@ -200,3 +200,11 @@ def test_a_repeated_command_gets_its_own_output(real):
     real.ccs("send", "api", "--wait", "unrelated").ok()
     again = once(real, "/rename heron", "--command", "--wait").ok().out
     assert "heron" in first and "heron" in again and "unrelated" not in again
+
+
+def test_a_repeat_after_a_rename_is_not_typed_again(world):
+    start(world)
+    once(world, "hello", "--wait").ok()
+    world.tmux("rename-session", "-t", "=cc/api:", "cc/renamed")
+    assert world.ccs("send", "renamed", "--id", "k", "--wait", "hello").ok().out == "echo: hello\n"
+    assert world.messages() == ["hello"]

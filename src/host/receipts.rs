@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
@@ -30,7 +31,9 @@ pub struct Attempt {
 }
 
 pub struct Receipt {
-    path: PathBuf,
+    by_slug: PathBuf,
+    /// A link to that, by which a repeat finds it after the session has been renamed or promoted.
+    by_conversation: Option<PathBuf>,
     pub digest: String,
 }
 
@@ -39,15 +42,30 @@ fn directory(context: &Context) -> PathBuf {
 }
 
 impl Receipt {
-    pub fn new(context: &Context, slug: &Slug, key: &str, text: &str) -> Result<Self> {
+    pub fn new(
+        context: &Context,
+        slug: &Slug,
+        id: Option<&SessionId>,
+        key: &str,
+        text: &str,
+    ) -> Result<Self> {
         files::make_private_dir(&directory(context))?;
-        let name = slug::hash(format!("{slug}\0{key}").as_bytes(), 32);
-        Ok(Self { path: directory(context).join(name), digest: slug::hash(text.as_bytes(), 32) })
+        let under = |name: String| directory(context).join(slug::hash(name.as_bytes(), 32));
+        Ok(Self {
+            by_slug: under(format!("{slug}\0{key}")),
+            by_conversation: id.map(|id| under(format!("\0{id}\0{key}"))),
+            digest: slug::hash(text.as_bytes(), 32),
+        })
+    }
+
+    fn path(&self) -> PathBuf {
+        let renamed = self.by_conversation.as_ref().filter(|link| !self.by_slug.exists() && link.exists());
+        renamed.map_or_else(|| self.by_slug.clone(), |link| files::follow_links(link))
     }
 
     /// The latest attempt under this key. Fails if that was with another text.
     pub fn read(&self) -> Result<Option<Attempt>> {
-        let Some(text) = files::read_text(&self.path)? else { return Ok(None) };
+        let Some(text) = files::read_text(&self.path())? else { return Ok(None) };
         match serde_json::from_str::<Attempt>(&text) {
             Ok(attempt) if attempt.digest == self.digest => Ok(Some(attempt)),
             Ok(_) => Err(Code::IdInUse
@@ -56,7 +74,7 @@ impl Receipt {
             Err(error) => Err(Code::Fail
                 .error(format!(
                     "cannot tell whether that id was sent, as {} is damaged: {error}",
-                    self.path.display()
+                    self.path().display()
                 ))
                 .hint("look with `ccs read`, and send it under another id if it is missing")
                 .delivered(None)),
@@ -64,18 +82,25 @@ impl Receipt {
     }
 
     pub fn write(&self, attempt: &Attempt) -> Result<()> {
-        files::replace(&self.path, &serde_json::json!(attempt).to_string())
+        let path = self.path();
+        if let Some(link) = self.by_conversation.as_ref().filter(|link| !link.exists()) {
+            let _ = std::fs::remove_file(link);
+            let linked = std::os::unix::fs::symlink(path.file_name().unwrap_or_default(), link);
+            linked.with_context(|| format!("cannot write {}", link.display()))?;
+        }
+        files::replace(&path, &serde_json::json!(attempt).to_string())
     }
 
     /// For a message that certainly did not arrive, and is not in the box.
     pub fn forget(&self) {
-        let _ = std::fs::remove_file(&self.path);
+        let _ = std::fs::remove_file(self.path());
     }
 }
 
 pub fn sweep(context: &Context) {
     for path in files::entries(&directory(context)).map(|entry| entry.path()) {
-        if files::modified_ms(&path).is_some_and(|at| at + (KEPT.as_millis() as u64) < clock::now_ms()) {
+        let written = path.symlink_metadata().and_then(|file| file.modified()).map(clock::epoch_ms);
+        if written.is_ok_and(|at| at + (KEPT.as_millis() as u64) < clock::now_ms()) {
             let _ = std::fs::remove_file(path);
         }
     }

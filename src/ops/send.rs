@@ -37,7 +37,10 @@ pub fn run(context: &Context, params: SendParams) -> Result<Sent> {
     let session =
         sessions.named(context, &params.slug).map_err(|error| error.delivered(unless_repeated))?.clone();
     ticket.address(address(&session));
-    let receipt = params.id.map(|id| Receipt::new(context, &session.slug, &id, &message.text)).transpose()?;
+    let receipt = params
+        .id
+        .map(|id| Receipt::new(context, &session.slug, session.id.as_ref(), &id, &message.text))
+        .transpose()?;
     let mut sending = Sending { message: &message, receipt, wants_reply: params.wait, woke: false };
     send(context, session, &mut sending, ticket, &mut waiter).map_err(|error| {
         let attempt = sending.attempt().ok().flatten();
