@@ -1,5 +1,6 @@
 //! Putting idle sessions to sleep.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -29,11 +30,11 @@ const STAMP: &str = "@ccs_unviewed_since";
 pub fn plan(context: &Context, params: ReapPlanParams) -> Result<ReapPlan> {
     let limit = params.idle_ms.unwrap_or(context.settings.number(Key::EngineIdleKillMs));
     let sessions = Sessions::observe(context)?;
-    let (tree, records) = (Tree::read(), records::launched(context)?);
+    let (tree, records): (LazyCell<Tree>, _) = (LazyCell::new(Tree::read), records::launched(context)?);
     let clocks = if limit > 0 { clocks(context, &sessions.managed)? } else { HashMap::new() };
     let item = |session: &Session| {
         let idle_since = clocks.get(&session.pane.id).copied();
-        let (action, reason) = match judge(context, &sessions, session, &records, idle_since, limit) {
+        let (action, reason) = match judge(context, &sessions, &tree, session, &records, idle_since, limit) {
             ReapChoice::Reap(reason) => (ReapAction::Reap, reason),
             ReapChoice::Keep(reason) => (ReapAction::Keep, reason),
         };
@@ -70,7 +71,8 @@ fn put_to_sleep(context: &Context, item: &ReapItem) -> Result<ReapChoice> {
     let held @ Held { session, sessions, hold } = &Held::find(context, &item.slug)?;
     let records = records::launched(context)?;
     let idle_since = clocks(context, std::slice::from_ref(session))?.remove(&session.pane.id);
-    let verdict = judge(context, sessions, session, &records, idle_since, item.idle_ms);
+    let verdict =
+        judge(context, sessions, &LazyCell::new(Tree::read), session, &records, idle_since, item.idle_ms);
     let (ReapChoice::Reap(_), Some((id, place))) = (&verdict, session.conversation()) else {
         return Ok(verdict);
     };
@@ -101,6 +103,7 @@ fn keeps_awake(records: &[Record], session: &Session) -> bool {
 fn judge(
     context: &Context,
     sessions: &Sessions,
+    tree: &LazyCell<Tree>,
     session: &Session,
     records: &[Record],
     idle_since: Option<u64>,
@@ -119,7 +122,8 @@ fn judge(
         _ if limit == 0 || facts.hub || facts.keep_awake || facts.status.is_some() => return choice,
         _ => REAP.and(&[Stake::OnlyCopy, Stake::Job, Stake::UnsentText, Stake::UnknownScreen]),
     };
-    stake::of(context, sessions, session, accepts).map_or(choice, |loss| ReapChoice::Keep(loss.reason))
+    stake::among(context, sessions, tree, session, accepts)
+        .map_or(choice, |loss| ReapChoice::Keep(loss.reason))
 }
 
 /// Since when each live, unviewed session has had no turn and no viewer, by pane. It starts the

@@ -44,7 +44,18 @@ impl Loss {
 }
 
 pub fn of(context: &Context, sessions: &Sessions, session: &Session, accepts: Accepts) -> Option<Loss> {
-    Subject::new(context, sessions, Some(session), session.claude(), accepts).loss()
+    among(context, sessions, &LazyCell::new(Tree::read), session, accepts)
+}
+
+/// As [`of`], for a plan that reads the processes once for all its sessions.
+pub fn among(
+    context: &Context,
+    sessions: &Sessions,
+    tree: &LazyCell<Tree>,
+    session: &Session,
+    accepts: Accepts,
+) -> Option<Loss> {
+    Subject::new(context, sessions, tree, Some(session), session.claude(), accepts).loss()
 }
 
 /// Fails if ending a claude that is in no session would lose anything.
@@ -54,7 +65,9 @@ pub fn ensure_none_outside(
     claude: &Claude,
     accepts: Accepts,
 ) -> Result<()> {
-    let Some(Loss { stake, reason }) = Subject::new(context, sessions, None, Some(claude), accepts).loss()
+    let tree: LazyCell<Tree> = LazyCell::new(Tree::read);
+    let Some(Loss { stake, reason }) =
+        Subject::new(context, sessions, &tree, None, Some(claude), accepts).loss()
     else {
         return Ok(());
     };
@@ -73,7 +86,7 @@ struct Subject<'a> {
     session: Option<&'a Session>,
     claude: Option<&'a Claude>,
     accepts: Accepts,
-    tree: LazyCell<Tree>,
+    tree: &'a LazyCell<Tree>,
     shown: OnceCell<InputBox>,
 }
 
@@ -81,19 +94,12 @@ impl<'a> Subject<'a> {
     fn new(
         context: &'a Context,
         sessions: &'a Sessions,
+        tree: &'a LazyCell<Tree>,
         session: Option<&'a Session>,
         claude: Option<&'a Claude>,
         accepts: Accepts,
     ) -> Self {
-        Self {
-            context,
-            sessions,
-            session,
-            claude,
-            accepts,
-            tree: LazyCell::new(Tree::read),
-            shown: OnceCell::new(),
-        }
+        Self { context, sessions, session, claude, accepts, tree, shown: OnceCell::new() }
     }
 
     fn loss(&self) -> Option<Loss> {
@@ -137,7 +143,7 @@ impl<'a> Subject<'a> {
                 InputBox::Stashed => Some("its input box has a stashed draft".into()),
                 _ => {
                     let is_editing =
-                        Family::of_process(&self.tree, self.sessions, &self.claude?.process).is_editing();
+                        Family::of_process(self.tree, self.sessions, &self.claude?.process).is_editing();
                     when(is_editing, "the draft from its input box is open in an editor")
                 }
             },
@@ -154,12 +160,12 @@ impl<'a> Subject<'a> {
             ),
             Stake::Occupant => {
                 let name =
-                    vacancy::occupant(context, &self.tree, session.filter(|session| !session.is_running())?)?;
+                    vacancy::occupant(context, self.tree, session.filter(|session| !session.is_running())?)?;
                 Some(format!("{name} is running in its pane"))
             }
             Stake::OtherProgram => Some(format!(
                 "{} is running in another of its panes",
-                vacancy::beside(context, &self.tree, session?)?
+                vacancy::beside(context, self.tree, session?)?
             )),
         }
     }
