@@ -23,7 +23,7 @@ fn main() {
         println!("cargo::rerun-if-changed={log}");
     }
     // Loading the shared unwinder takes a tenth of the time that `ccs` needs to start.
-    // Moving the program to a random address would take as much again.
+    // At a fixed address, it also has no pointers to adjust as it starts.
     if std::env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
         println!("cargo::rustc-link-arg-bins=-no-pie");

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::input_box::{InputBox, input_box};
+use crate::rules::transcript::is_api_request;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -39,8 +40,7 @@ pub enum Change {
 pub fn may_hold_change(head: &[u8]) -> bool {
     let words =
         ["\"permissionMode\"", "<local-command-stdout>", "<command-name>/model<", "\"role\":\"assistant\""];
-    !head.starts_with(br#"{"type":"api-request"#)
-        && words.iter().any(|word| memchr::memmem::find(head, word.as_bytes()).is_some())
+    !is_api_request(head) && words.iter().any(|word| memchr::memmem::find(head, word.as_bytes()).is_some())
 }
 
 #[derive(Default, Deserialize)]

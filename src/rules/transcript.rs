@@ -25,6 +25,11 @@ pub fn folder_name(place: &Path) -> String {
     format!("{}-{}", &name[..200], digits.iter().rev().collect::<String>())
 }
 
+/// Tells from a line's first bytes that it is Claude Code's copy of a request, which is long and holds nothing new.
+pub fn is_api_request(head: &[u8]) -> bool {
+    head.starts_with(br#"{"type":"api-request"#)
+}
+
 /// A text without the wrapping that Claude Code puts around a long paste.
 pub fn unwrapped(text: &str) -> Cow<'_, str> {
     if !text.contains("<pasted_content id=") {
@@ -75,7 +80,7 @@ pub fn may_hold_fact(head: &[u8], requested: bool, answered: bool) -> bool {
     });
     let [title, user, tool_result, assistant, notice] = &*FINDERS;
     let has = |finder: &Finder| finder.find(head).is_some();
-    if requested || head.starts_with(br#"{"type":"api-request"#) {
+    if requested || is_api_request(head) {
         return has(title);
     }
     (has(user) && !has(tool_result))

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 
-use super::transcript::{TOOL_RESULT_KEY, timestamp_ms};
+use super::transcript::{TOOL_RESULT_KEY, is_api_request, timestamp_ms};
 use crate::api::usage::Tokens;
 
 /// A pattern that each line with a [`Spent`] holds, and few others.
@@ -140,8 +140,7 @@ pub fn may_count(head: &[u8]) -> bool {
     static FINDERS: LazyLock<[Finder; 2]> =
         LazyLock::new(|| [r#""role":"assistant""#, TOOL_RESULT_KEY].map(Finder::new));
     let [model, tool_result] = &*FINDERS;
-    !head.starts_with(br#"{"type":"api-request"#)
-        && (model.find(head).is_some() || tool_result.find(head).is_none())
+    !is_api_request(head) && (model.find(head).is_some() || tool_result.find(head).is_none())
 }
 
 impl<'a> Spent<'a> {

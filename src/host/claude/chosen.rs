@@ -5,7 +5,7 @@ use std::path::Path;
 use super::backward::Backward;
 use crate::api::SessionId;
 use crate::rules::chosen::{Change, may_hold_change};
-use crate::rules::transcript::timestamp_ms;
+use crate::rules::transcript::{is_api_request, timestamp_ms};
 
 /// The changes after the first `offset` bytes, newest first.
 fn newest_first(mut lines: Backward, reach: u64) -> impl Iterator<Item = Change> {
@@ -44,7 +44,7 @@ pub fn offset_at(transcript: &Path, at: u64) -> u64 {
     }
     let Ok(mut lines) = Backward::open(transcript) else { return 0 };
     let mut offset = transcript.metadata().map_or(0, |file| file.len());
-    while let Some(line) = lines.previous(u64::MAX, |head| !head.starts_with(br#"{"type":"api-request"#)) {
+    while let Some(line) = lines.previous(u64::MAX, |head| !is_api_request(head)) {
         match serde_json::from_slice::<Line>(line).ok().and_then(|line| timestamp_ms(line.timestamp)) {
             Some(written) if written < at => break,
             Some(_) => offset = lines.start(),
@@ -65,10 +65,8 @@ pub fn writer(transcript: &Path) -> Option<SessionId> {
     struct Line {
         session_id: Option<SessionId>,
     }
-    let is_answer = |head: &[u8]| {
-        !head.starts_with(br#"{"type":"api-request"#)
-            && memchr::memmem::find(head, br#""role":"assistant""#).is_some()
-    };
+    let is_answer =
+        |head: &[u8]| !is_api_request(head) && memchr::memmem::find(head, br#""role":"assistant""#).is_some();
     serde_json::from_slice::<Line>(Backward::open(transcript).ok()?.previous(u64::MAX, is_answer)?)
         .ok()?
         .session_id

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::backward::Backward;
 use crate::host::context::Context;
 use crate::host::{files, scratch};
-use crate::rules::transcript::{Fact, folder_name};
+use crate::rules::transcript::{Fact, folder_name, is_api_request};
 
 /// Enough of a transcript's start to hold its first message, as a rule.
 const OPENING_BYTES: u64 = 64 << 10;
@@ -22,7 +22,7 @@ fn directories(mut lines: Backward) -> impl Iterator<Item = PathBuf> {
     }
     std::iter::from_fn(move || {
         loop {
-            let line = lines.previous(u64::MAX, |head| !head.starts_with(br#"{"type":"api-request"#))?;
+            let line = lines.previous(u64::MAX, |head| !is_api_request(head))?;
             if memchr::memmem::rfind(line, b"\"cwd\"").is_some()
                 && let Ok(Line { cwd }) = serde_json::from_slice(line)
             {

@@ -10,6 +10,7 @@ use super::forward::Forward;
 use crate::api::SessionId;
 use crate::api::follow::{FollowEvent, FollowEventKind};
 use crate::rules::steps::{self, Cursor};
+use crate::rules::transcript::is_api_request;
 
 pub struct Steps {
     pub id: SessionId,
@@ -30,7 +31,7 @@ fn search(path: &Path, includes: bool, mut is_before: impl FnMut(&[FollowEvent])
         return 0;
     };
     let mut lines = Backward::new(file, length);
-    while let Some(line) = lines.previous(u64::MAX, |head| !head.starts_with(br#"{"type":"api-request"#)) {
+    while let Some(line) = lines.previous(u64::MAX, |head| !is_api_request(head)) {
         let (steps, size) = (steps::of(line), line.len() as u64 + 1);
         if !steps.is_empty() && is_before(&steps) {
             let start = lines.start();

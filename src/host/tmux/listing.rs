@@ -41,7 +41,7 @@ pub fn list_panes(context: &Context) -> Result<Vec<Pane>> {
     Ok(pane::parse(&listed))
 }
 
-/// The panes of a server that need not be the caller's. None if it does not answer.
+/// The panes of a server that need not be the caller's. Empty if it does not answer.
 pub fn panes_of(context: &Context, server: &Server) -> Vec<Pane> {
     let listed = command(context, &COMMANDS[..1]).and_then(|run| run.env("TMUX", &server.socket).text());
     pane::parse(&listed.unwrap_or_default())

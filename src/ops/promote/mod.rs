@@ -160,10 +160,9 @@ fn stop(context: &Context, held: Held) -> Result<Hold> {
             .error(message)
             .hint("run it from somewhere else, once the session is idle"));
     }
-    let has_job = schedule::has_job(entry, session.transcript(context).as_deref());
-    let has_undone = session
-        .transcript(context)
-        .is_some_and(|file| branch::has_undone(context, &session.pane, entry, &file));
+    let file = session.transcript(context);
+    let has_job = schedule::has_job(entry, file.as_deref());
+    let has_undone = file.is_some_and(|file| branch::has_undone(context, &session.pane, entry, &file));
     // Should the server die from here on, the session is asleep, which gc spares and any verb wakes.
     Ending { verb: "promote-end", accepts: PROMOTE, fate: Fate::Asleep }.end_claude(context, &held)?;
     if has_job {

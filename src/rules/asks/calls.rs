@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Decision, Request};
-use crate::rules::transcript::timestamp_ms;
+use crate::rules::transcript::{is_api_request, timestamp_ms};
 
 /// One tool call. Times are epoch milliseconds.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -40,7 +40,7 @@ pub fn may_tell_of_call(head: &[u8]) -> bool {
         "\"declined-call\"",
         "\"hook_permission_decision\"",
     ];
-    !head.starts_with(br#"{"type":"api-request"#) && words.iter().any(has)
+    !is_api_request(head) && words.iter().any(has)
 }
 
 /// Gathers calls from a transcript's lines, newest first.

@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::rules::message::without_invisibles;
-use crate::rules::transcript::{TOOL_RESULT_KEY, timestamp_ms};
+use crate::rules::transcript::{TOOL_RESULT_KEY, is_api_request, timestamp_ms};
 
 /// What one transcript line means for a turn.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,7 +81,7 @@ struct Line<'a> {
 pub fn may_be_event(head: &[u8]) -> bool {
     let has = |word: &&str| memchr::memmem::find(head, word.as_bytes()).is_some();
     let words = ["\"user\"", "\"assistant\"", "\"system\"", "\"queue-operation\"", "\"queued_command\""];
-    !head.starts_with(br#"{"type":"api-request"#) && words.iter().any(has) && !has(&TOOL_RESULT_KEY)
+    !is_api_request(head) && words.iter().any(has) && !has(&TOOL_RESULT_KEY)
 }
 
 /// Reads one transcript line. Broken lines, and those that say nothing of turns, give `None`.

@@ -111,9 +111,9 @@ pub fn run(Order { action, row, .. }: &Order, words: &[String]) -> Option<Slug> 
     let began = std::time::Instant::now();
     let done = command.spawn().and_then(|child| child.wait_with_output());
     let done = done.inspect_err(|error| output::failure(format!("cannot run ccs: {error}"))).ok();
-    // A diff that fits on the screen is printed without a pager.
     let is_only_shown =
         *action == Action::Answer && row.as_ref().and_then(asks).is_some_and(|asks| !asks.answerable);
+    // A diff that fits on the screen is printed without a pager.
     let is_unread = is_only_shown || (*action == Action::Diff && began.elapsed().as_secs() < 1);
     if is_unread || !done.as_ref().is_some_and(|done| done.status.success()) {
         output::prompt("\nPress Enter to go back. ");
